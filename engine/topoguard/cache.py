@@ -7,13 +7,18 @@ import functools
 import hashlib
 import marshal
 import os
+import re
 import sys
+import time
 from pathlib import Path
 from typing import Any
 
 from topoguard import __version__
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
+# An entry is named INSTALL-CODE-KEY, or by the oldest versions just KEY. A suffix marks an unfinished one.
+_ENTRY = re.compile(r"(?:([0-9a-f]{8})-([0-9a-f]{8})-)?[0-9a-f]{64}(?:\.[0-9]+)?")
+_KEPT_SECONDS = 30 * 24 * 3600
 
 
 def load(key: bytes) -> Any:
@@ -40,15 +45,34 @@ def store(key: bytes, value: Any) -> None:
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
             file.write(hashlib.sha256(key + body).digest() + body)
         partial.replace(entry)
+        _prune(entry.parent)
+
+
+@functools.cache
+def _prune(folder: Path) -> None:
+    """Once per process. Another install may still want its entries, so those go only with age."""
+    install, code = _engine_identity()
+    for entry in folder.iterdir():
+        if named := _ENTRY.fullmatch(entry.name):
+            with contextlib.suppress(OSError):
+                outdated = named[1] in (None, install) and named[2] != code
+                if outdated or time.time() - entry.stat().st_mtime > _KEPT_SECONDS:
+                    entry.unlink()
 
 
 def _entry(key: bytes) -> Path:
     root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return root / "topoguard" / hashlib.sha256(_engine_identity() + key).hexdigest()
+    return root / "topoguard" / "-".join([*_engine_identity(), hashlib.sha256(key).hexdigest()])
 
 
 @functools.cache
-def _engine_identity() -> bytes:
+def _engine_identity() -> tuple[str, str]:
+    """Of where the engine is installed, and of the code that is there now."""
+    package = Path(__file__).parent
     # Two commits can share a version number, so the source files' stamps count too.
-    stamps = [(s.st_mtime_ns, s.st_size) for s in map(Path.stat, sorted(Path(__file__).parent.rglob("*.py")))]
-    return repr((__version__, sys.version, stamps)).encode()
+    stamps = [(s.st_mtime_ns, s.st_size) for s in map(Path.stat, sorted(package.rglob("*.py")))]
+    return _short((str(package), sys.prefix)), _short((__version__, sys.version, stamps))
+
+
+def _short(value: object) -> str:
+    return hashlib.sha256(ascii(value).encode()).hexdigest()[:8]

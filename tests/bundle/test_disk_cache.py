@@ -1,5 +1,7 @@
 """The disk cache saves time and never changes an answer."""
 
+import os
+
 import pytest
 
 from tests.core.kennel import dog, policy, write
@@ -51,3 +53,20 @@ def test_an_edit_takes_effect_at_once(cache, check):
 
     assert with_function("object.spec.age") == ["12"]
     assert with_function("object.spec.age * 7") == ["84"]
+
+
+def test_what_older_versions_left_is_dropped(cache, check, tmp_path, monkeypatch):
+    check()
+    install, code, key = next((cache / "topoguard").iterdir()).name.split("-")
+    folder = tmp_path / "used" / "topoguard"
+    folder.mkdir(parents=True)
+    dropped = [key, f"{key}.77", f"{install}-00000000-{key}", f"11111111-{code}-{'0' * 64}"]
+    kept = [f"22222222-00000000-{key}", "notes.txt"]
+    for name in dropped + kept:
+        (folder / name).write_text("left")
+    for name in (dropped[-1], kept[-1]):
+        os.utime(folder / name, (0, 0))
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder.parent))
+    assert check() == ["12 is old"]
+    left = {entry.name for entry in folder.iterdir() if not entry.name.startswith(f"{install}-{code}-")}
+    assert left == set(kept)
