@@ -2,18 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Mapping, MutableMapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, MutableMapping, Sequence
 from functools import cached_property
 from typing import Any
 
-from topoguard.cel.program import Compiled, Function, Program
+from topoguard.cel.program import Compiled, Declarations, Function, Program
 
 
-class Environment:
-    """`names` are the declared names (None allows any), and `fields` lists the only fields of some.
-
-    `cache` holds values that `marshal` can write. A hit needs neither the parser nor the compiler.
-    """
+class Environment(Declarations):
+    """`cache` holds values that `marshal` can write. A hit needs neither the parser nor the compiler."""
 
     def __init__(
         self,
@@ -21,21 +18,20 @@ class Environment:
         *,
         fields: Mapping[str, Collection[str]] | None = None,
         functions: Iterable[Function] = (),
+        keys: Mapping[str, Hashable] | None = None,
         cache: MutableMapping[str, Any] | None = None,
     ) -> None:
-        self.fields = {name: frozenset(known) for name, known in (fields or {}).items()}
-        self.names = None if names is None else frozenset(names).union(self.fields)
-        self.functions = {function.key: function for function in functions}
+        super().__init__(names, fields or {}, functions, keys or {})
         self._cache = cache
 
     def compile(self, text: str, parameters: Sequence[str] = ()) -> Program:
         """`parameters` are further names, whose values `Program.run` takes by position."""
         if self._cache is None:
-            return Program(text, self._translate(text, parameters), self.functions)
+            return Program(text, self._translate(text, parameters), self)
         key = f"{self._digest} {list(parameters)} {text}"
         if key not in self._cache:
             self._cache[key] = tuple(self._translate(text, parameters))
-        return Program(text, Compiled(*self._cache[key]), self.functions)
+        return Program(text, Compiled(*self._cache[key]), self)
 
     def _translate(self, text: str, parameters: Sequence[str]) -> Compiled:
         from topoguard.cel.compiler import translate
@@ -50,6 +46,7 @@ class Environment:
             None if self.names is None else sorted(self.names),
             sorted((name, sorted(known)) for name, known in self.fields.items()),
             [(key, each.arity, each.takes_scope) for key, each in sorted(self.functions.items())],
+            sorted(self.keys),
         )
         return sha256(ascii(declarations).encode()).hexdigest()[:32]
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import functools
 import importlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from types import CodeType
 from typing import Any, NamedTuple
 
@@ -16,7 +16,7 @@ from topoguard.cel.values import type_name
 Path = tuple[Any, ...]
 # What a line of generated code does: start, end, operation, and each operand's variable or type name.
 Site = tuple[int, int, str, tuple[str, ...]]
-SELECT, READ = ".", "name"
+SELECT, READ, KEY = ".", "name", "$"
 
 
 class Function:
@@ -40,13 +40,37 @@ class Function:
         return "." * self.member + self.name
 
 
+class Declarations:
+    """`names` are the declared names (None allows any), and `fields` lists the only fields of some.
+
+    A name in `keys` is looked up in the scope under its key, so one name can mean another thing in each
+    program that shares that scope.
+    """
+
+    def __init__(
+        self,
+        names: Iterable[str] | None,
+        fields: Mapping[str, Collection[str]],
+        functions: Iterable[Function],
+        keys: Mapping[str, Hashable],
+    ) -> None:
+        self.fields = {name: frozenset(known) for name, known in fields.items()}
+        self.names = None if names is None else frozenset(names).union(self.fields)
+        self.functions = {function.key: function for function in functions}
+        self.keys = keys
+
+    def host(self, name: str) -> Any:
+        """What generated code links to: a function, or with KEY before it, the key of a name."""
+        return self.keys[name[1:]] if name[0] == KEY else self.functions[name].implementation
+
+
 class Compiled(NamedTuple):
     """All that the compiler makes. As a plain tuple it can be marshalled."""
 
     code: CodeType
     python: str
     sites: dict[int, Site]
-    # The code's globals, each as a module and a name in it. No module means a host function.
+    # The code's globals, each as a module and a name in it. No module means one of the host's.
     links: dict[str, tuple[str, str]]
     names: frozenset[str]
     paths: tuple[tuple[Path, int], ...]
@@ -63,12 +87,12 @@ class Program:
 
     __slots__ = ("_sites", "calls", "names", "paths", "python", "run", "text")
 
-    def __init__(self, text: str, compiled: Compiled, functions: Mapping[str, Function]) -> None:
+    def __init__(self, text: str, compiled: Compiled, declared: Declarations) -> None:
         self.text, self.python, self._sites = text, compiled.python, compiled.sites
         self.names, self.paths, self.calls = compiled.names, compiled.paths, compiled.calls
         namespace: dict[str, Any] = {"__builtins__": {}, "explain": self._explain, "absorb": self._absorb}
         for alias, (module, name) in compiled.links.items():
-            namespace[alias] = _imported(module, name) if module else functions[name].implementation
+            namespace[alias] = _imported(module, name) if module else declared.host(name)
         exec(compiled.code, namespace)
         self.run: Callable[..., Any] = namespace["run"]
 

@@ -3,21 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from topoguard.cel.compiler import access, calls, operators
 from topoguard.cel.compiler.generator import Generator
 from topoguard.cel.compiler.syntax import parse
 from topoguard.cel.errors import CelError
-from topoguard.cel.program import Compiled
-
-if TYPE_CHECKING:
-    from topoguard.cel.environment import Environment
+from topoguard.cel.program import Compiled, Declarations
 
 _RULES = access.RULES | operators.RULES | calls.RULES
 
 
-def translate(environment: Environment, text: str, parameters: Sequence[str]) -> Compiled:
+def translate(environment: Declarations, text: str, parameters: Sequence[str]) -> Compiled:
     generator = Generator(environment, _RULES)
     try:
         generator.program(parse(text), parameters)

@@ -7,7 +7,7 @@ from topoguard.cel.budget import SHORT_TEXT
 from topoguard.cel.compiler.generator import Generator, Unboxed
 from topoguard.cel.compiler.syntax import Node
 from topoguard.cel.compiler.writer import UNKNOWN, Value, all_of, choose
-from topoguard.cel.program import READ, SELECT
+from topoguard.cel.program import KEY, READ, SELECT
 from topoguard.problems import did_you_mean
 
 
@@ -50,17 +50,19 @@ def _read(g: Generator, node: Node, name: str) -> Value:
     g.names.add(name)
     g.paths[(name,), node.start] = None
     g.at(node, READ)
-    return g.read(f"s[{name!a}]")._replace(path=((name,), node.start))
+    key = g.link_name("", KEY + name) if name in g.environment.keys else ascii(name)
+    return g.read(f"s[{key}]")._replace(path=((name,), node.start))
 
 
 def _is_declared_field(g: Generator, parent: Node, field: str, node: Node) -> bool:
     """Whether `parent` is a name with declared fields. If so, `field` must be one."""
-    if parent.kind != "name" or parent.value in g.locals or parent.value not in g.environment.fields:
+    name = parent.dotted()
+    if name not in g.environment.fields or name.partition(".")[0] in g.locals:
         return False
-    known = g.environment.fields[parent.value]
+    known = g.environment.fields[name]
     if field not in known:
-        hint = did_you_mean(field, known).replace(" '", f" '{parent.value}.")
-        raise node.error(f"unknown name '{parent.value}.{field}'", hint)
+        hint = did_you_mean(field, known).replace(" '", f" '{name}.")
+        raise node.error(f"unknown name '{name}.{field}'", hint)
     return True
 
 

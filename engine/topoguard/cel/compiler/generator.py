@@ -4,15 +4,12 @@ from __future__ import annotations
 
 import contextlib
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from topoguard.cel import runtime, values
 from topoguard.cel.compiler.syntax import Node
 from topoguard.cel.compiler.writer import Value, Writer
-from topoguard.cel.program import Path
-
-if TYPE_CHECKING:
-    from topoguard.cel.environment import Environment
+from topoguard.cel.program import Declarations, Path
 
 
 class Unboxed:
@@ -29,7 +26,7 @@ class Local(NamedTuple):
 
 class Generator(Writer):
     def __init__(
-        self, environment: Environment, rules: Mapping[str, Callable[[Generator, Node], Value]]
+        self, environment: Declarations, rules: Mapping[str, Callable[[Generator, Node], Value]]
     ) -> None:
         super().__init__()
         self.environment, self._rules = environment, rules
