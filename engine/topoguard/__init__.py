@@ -1,3 +1,20 @@
-"""Versioned CEL policies for GPU cluster topology."""
+"""Versioned CEL policies for GPU cluster topology. docs/python.md describes what is public."""
 
-__version__ = "0.1.0"
+from typing import TYPE_CHECKING
+
+from topoguard.problems import TopoguardError
+from topoguard.version import __version__
+
+if TYPE_CHECKING:
+    from topoguard.engine import Engine
+
+__all__ = ["Engine", "TopoguardError", "__version__"]
+
+
+def __getattr__(name: str) -> object:
+    # Imported on first use, so that `topoguard --help` and `topoguard.cel` do not wait for pydantic.
+    if name != "Engine":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from topoguard.engine import Engine
+
+    return Engine

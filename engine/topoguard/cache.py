@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import Any
 
-from topoguard import __version__
+from topoguard.version import __version__
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 # An entry is named INSTALL-CODE-KEY, or by the oldest versions just KEY. A suffix marks an unfinished one.

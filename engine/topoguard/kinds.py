@@ -7,6 +7,8 @@ from typing import Literal, NamedTuple
 
 from topoguard.fields import Json
 
+# Of topoguard's own documents.
+API_VERSION = "topoguard.io/v1"
 # "File" is for configuration that has a kind but is never stored by an API server.
 Scope = Literal["Namespaced", "Cluster", "File"]
 
@@ -111,6 +113,11 @@ class Resource:
         if self.scope == "Cluster" and "namespace" in metadata:
             return {**obj, "metadata": {key: value for key, value in metadata.items() if key != "namespace"}}
         return obj
+
+    def placed_ref(self, ref: Ref) -> Ref:
+        if self.scope == "Namespaced":
+            return ref if ref.namespace else ref._replace(namespace="default")
+        return ref._replace(namespace="") if self.scope == "Cluster" and ref.namespace else ref
 
 
 def _plural(word: str) -> str:

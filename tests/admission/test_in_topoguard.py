@@ -8,13 +8,10 @@ import pytest
 from tests.admission.cases import STATE, binding, policy, said, subject, write
 from tests.support.cli import run_json
 from tests.support.marked import marked_cases
-from topoguard.bundle.loading import Settings, load
-from topoguard.core.batch import Batch
-from topoguard.core.frames import Frame
-from topoguard.core.judging import judge
+from topoguard import Engine
 from topoguard.core.results import Request
 from topoguard.core.snapshot import Snapshot
-from topoguard.core.view import View
+from topoguard.loading import Settings, load
 
 REFUSED = {"error": ["refused"]}
 MAPS = {"apiVersion": "v1", "kind": "ConfigMap"}
@@ -147,7 +144,8 @@ def test_an_audit_judges_the_state_as_if_it_were_created(check):
 )
 def test_an_audit_lists_only_the_kinds_that_are_matched(rules_of, documents, listed):
     queries, stored = [], Snapshot(STATE)
-    Batch(rules_of(*documents), lambda query: queries.append(query) or stored(query)).auditing_everything()
+    state = Snapshot(base=lambda query: queries.append(query) or stored(query))
+    Engine(rules_of(*documents), state=state).auditing_everything()
     assert [f"{query.resource.plural} {query.name}".strip() for query in queries] == listed
 
 
@@ -177,10 +175,7 @@ def test_only_what_is_read_is_watched(rules_of, documents, watched):
 def reviewed(rules, subresource="", operation="UPDATE", obj=None):
     resource = {"group": "", "version": "v1", "resource": "pods"}
     review = {"operation": operation, "resource": resource, "subResource": subresource, "namespace": "new"}
-    with Frame(
-        View(rules, lambda _: ()), Request(operation, obj or subject(kind="Pod"), None, review)
-    ) as frame:
-        return judge(frame, date.today())
+    return Engine(rules).evaluate(Request(operation, obj or subject(kind="Pod"), None, review), date.today())
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import pytest
 from tests.support.cli import run, run_json
 from topoguard.bundle import builtin
 
-BUILT_IN = [f"{name}@{next(iter(versions))}" for name, versions in builtin.manifests().items()]
+BUILT_IN = [f"{name}@{next(iter(found.values()))[0]}" for name, found in builtin.manifests().items()]
 
 
 def test_init_gives_a_tested_bundle_and_never_overwrites(tmp_path):

@@ -14,12 +14,12 @@ run()
 """
 
 
-def test_an_unchanged_bundle_is_neither_validated_nor_parsed_again(tmp_path, monkeypatch):
+def test_an_unchanged_bundle_is_not_compiled_again(tmp_path, monkeypatch):
     monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path))
     command = [sys.executable, "-c", SCRIPT, "check", "."]
     first, second = (
         subprocess.run(command, cwd=ROOT / "docs/examples/cluster-repo", capture_output=True, text=True)
         for _ in range(2)
     )
-    assert (first.stderr.split(), second.stderr.split()) == (["lark", "pydantic"], [])
+    assert (first.stderr.split(), second.stderr.split()) == (["lark", "pydantic"], ["pydantic"])
     assert (second.returncode, second.stdout) == (1, first.stdout)

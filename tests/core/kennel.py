@@ -2,8 +2,8 @@
 
 import yaml
 
-from topoguard.bundle.loading import Settings, load
 from topoguard.core.outputs import merged
+from topoguard.loading import Settings, load
 
 DOG = {"apiVersion": "pets.example/v1", "kind": "Dog", "scope": "Namespaced"}
 BOWL = {"apiVersion": "pets.example/v1", "kind": "Bowl", "scope": "Cluster"}

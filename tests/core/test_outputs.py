@@ -3,11 +3,8 @@
 import pytest
 
 from tests.core.kennel import dog, rules_of
-from topoguard.core.desiring import desire
-from topoguard.core.frames import Frame
+from topoguard import Engine
 from topoguard.core.outputs import merged, next_step, with_owner
-from topoguard.core.results import Request
-from topoguard.core.view import View
 
 OWNER = {"apiVersion": "pets.example/v1", "kind": "Dog", "name": "rex", "uid": "1", "controller": True}
 TAG = {
@@ -22,8 +19,7 @@ BODY = "{'metadata': {'name': 'tag'}, 'data': {'on': true, 'toys': [{'kind': 'ba
 def desired(folder, options="", body=BODY):
     resource = "resource: {apiVersion: v1, kind: ConfigMap}, namespace: yard"
     rules = rules_of(folder, f'outputs: [{{name: tag, {resource}, expression: "{body}", {options}}}]')
-    with Frame(View(rules, lambda _: ()), Request("AUDIT", dog(metadata={"uid": "1"}))) as frame:
-        return desire(frame)
+    return Engine(rules).audit(dog(metadata={"uid": "1"})).desired
 
 
 def owned_by(**changes):

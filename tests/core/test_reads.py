@@ -5,13 +5,10 @@ from datetime import date
 import pytest
 
 from tests.core.kennel import bowl, dog, rules_of
-from topoguard.core.desiring import desire
-from topoguard.core.frames import Frame
-from topoguard.core.judging import judge
+from topoguard import Engine
 from topoguard.core.readers import Readers
-from topoguard.core.results import Request
+from topoguard.core.results import Request, Unreadable
 from topoguard.core.snapshot import Snapshot
-from topoguard.core.view import Unreadable, View
 from topoguard.kinds import ref_of
 
 # Each dog reads the bowls in the way that its name says.
@@ -45,15 +42,18 @@ RED, BLUE = bowl("red", size=1, room="hall"), bowl("blue", size=5, room="shed")
 
 class Kennel:
     def __init__(self, folder, source):
-        self.view = View(rules_of(folder, POLICY), source)
+        self.engine = Engine(rules_of(folder, POLICY), state=Snapshot(base=source))
+        self.view = self.engine.view
         self.readers = Readers(self.view)
         self.seen = {name: self.evaluate(name) for name in NAMES}
 
     def evaluate(self, name):
-        with Frame(self.view, Request("AUDIT", dog(name))) as frame:
-            conditions = desire(frame).conditions
-            self.readers.record(name, frame.reads)
-        return [(condition.reason, condition.message) for condition in conditions]
+        result = self.engine.evaluate(Request("AUDIT", dog(name)), None, desires=True)
+        self.readers.record(name, result.reads)
+        return [(condition.reason, condition.message) for condition in result.conditions]
+
+    def put(self, obj):
+        return self.engine.store(ref_of(obj), obj)
 
     def requeued(self, touched):
         """Whoever is not requeued must still have the right answer."""
@@ -83,43 +83,48 @@ def kennel(tmp_path):
     ],
 )
 def test_a_change_requeues_exactly_its_readers(kennel, changed, stale):
-    assert kennel.requeued(kennel.view.put(changed)) == set(stale.split())
+    assert kennel.requeued(kennel.put(changed)) == set(stale.split())
 
 
 def test_a_removal_requeues_exactly_its_readers(kennel):
-    assert kennel.requeued(kennel.view.remove(ref_of(BLUE))) == {"list", "shared"}
-    assert kennel.requeued(kennel.view.remove(ref_of(BLUE))) == set()
+    assert kennel.requeued(kennel.engine.store(ref_of(BLUE), None)) == {"list", "shared"}
+    assert kennel.requeued(kennel.engine.store(ref_of(BLUE), None)) == set()
 
 
 def test_a_reader_that_was_spared_is_still_followed(kennel):
     for size, requeued in [(2, False), (9, True)]:
-        touched = kennel.view.put(bowl("red", size=size, room="hall"))
+        touched = kennel.put(bowl("red", size=size, room="hall"))
         stale = {name for name in kennel.readers.touch(touched) if not kennel.readers.is_current(name)}
         assert ("shared" in stale) == requeued
 
 
 def test_a_shared_value_is_computed_once_per_change(kennel):
-    definition = kennel.view.rules.policies[0].names.variables["biggest"]
-    first = kennel.view.memo(definition, ())
+    [first] = kennel.engine.audit(dog("shared")).reads.memos
+    definition = first.definition
     kennel.evaluate("shared")
     assert kennel.view.memo(definition, ()) is first
-    kennel.view.put(bowl("blue", size=7, room="shed"))
+    kennel.put(bowl("blue", size=7, room="shed"))
     assert (first.value, kennel.view.memo(definition, ()).value) == (5, 7)
 
 
-def test_only_the_picked_keys_are_followed(tmp_path):
+@pytest.mark.parametrize(
+    ("projection", "pick"), [("object.spec", "['size']"), ("object", "'spec', ['size']")]
+)
+def test_only_the_picked_keys_are_followed(tmp_path, projection, pick):
     policy = """
-    inputs: [{name: bowls, resource: {apiVersion: pets.example/v1, kind: Bowl}, projection: object.spec}]
+    inputs: [{name: bowls, resource: {apiVersion: pets.example/v1, kind: Bowl}, projection: PROJECTION}]
     conditions:
-      - {type: Read, cases: [{status: "True", reason: Read, message: "${inputs.bowls.pick(['size'])}"}]}
-    """
-    view = View(rules_of(tmp_path, policy), Snapshot([RED, bowl("plain")]))
-    with Frame(view, Request("AUDIT", dog())) as frame:
-        assert desire(frame).conditions[0].message == '{"red": {"size": 1}}'
-    read = frame.reads.all_keys()
-    assert not read & (view.put(bowl("red", size=1, room="shed")) | view.remove(ref_of(bowl("plain"))))
-    for touched in (view.put(BLUE), view.put(bowl("red")), view.remove(ref_of(BLUE))):
-        assert read & touched
+      - {type: Read, cases: [{status: "True", reason: Read, message: "${inputs.bowls.pick(PICK)}"}]}
+    """.replace("PROJECTION", projection).replace("PICK", pick)
+    engine = Engine(rules_of(tmp_path, policy), state=[RED, bowl("plain")])
+    result = engine.audit(dog())
+    assert result.conditions[0].message == '{"red": {"size": 1}}'
+
+    def is_touched(name, obj):
+        return bool(result.reads.all_keys() & engine.store(ref_of(bowl(name)), obj))
+
+    assert not is_touched("red", bowl("red", size=1, room="shed")) and not is_touched("plain", None)
+    assert is_touched("blue", BLUE) and is_touched("red", bowl("red")) and is_touched("blue", None)
 
 
 def test_a_kind_is_listed_once(tmp_path):
@@ -135,17 +140,16 @@ def unreadable(query):
 @pytest.mark.parametrize("name", NAMES[:-1])
 def test_unreadable_is_not_empty(tmp_path, name):
     kennel = Kennel(tmp_path, unreadable)
-    with Frame(kennel.view, Request("CREATE", dog(name))) as frame:
-        (finding,) = judge(frame, date.today()).findings
-        desired = desire(frame)
+    result = kennel.engine.evaluate(Request("CREATE", dog(name)), date.today(), desires=True)
+    (finding,), desired = result.findings, result.desired
     assert finding.broken and "forbidden" in finding.message
     assert (desired.conditions, desired.removed_conditions) == ([], [])
 
 
 def test_readers_recover_when_a_kind_becomes_readable(tmp_path):
     kennel = Kennel(tmp_path, unreadable)
-    (declared,) = kennel.view.rules.inputs
-    touched = kennel.view.put(RED) | kennel.view.listed(declared.query, [ref_of(RED)])
+    (declared,) = kennel.engine.rules.inputs
+    touched = kennel.put(RED) | kennel.view.listed(declared.query, [ref_of(RED)])
     assert kennel.requeued(touched) == set(NAMES) - {"nothing"}
     assert kennel.seen["shared"] == [("Read", "1")]
 
@@ -168,6 +172,5 @@ def test_an_honest_rule_over_fifty_thousand_nodes_runs(tmp_path):
     nodes = [
         {"apiVersion": "v1", "kind": "Node", "metadata": each, "status": {"cpu": 4}} for each in metadata
     ]
-    with Frame(View(rules_of(tmp_path, text), lambda _: nodes), Request("CREATE", dog())) as frame:
-        result = judge(frame, date.today())
+    result = Engine(rules_of(tmp_path, text), state=Snapshot(nodes)).admit(dog())
     assert (result.findings, result.passed) == ([], ["each", "racks"])

@@ -37,7 +37,8 @@ def test_verdict(case, tmp_path):
     (result,) = report["results"]
     expected = {"findings": [], "skipped": [], **case["expect"]}
     assert narrowed(result, expected) == expected
-    assert report["exitStatus"] == (0 if result["allowed"] else 1)
+    broken = any(finding["broken"] for finding in result["findings"])
+    assert report["exitStatus"] == (0 if result["allowed"] and not broken else 1)
 
 
 @pytest.mark.parametrize("key", ["message", "hint", "fix"])

@@ -76,14 +76,13 @@ rules:
     expect: {allowed: true}
 
 broken never passes:
-  whatever its severity: {policy: {rules: [{<<: *faulty, severity: info}]}, expect: *broken}
   not a bool: {policy: {rules: [{id: faulty, expression: "1"}]}, expect: *broken}
   not a bool for one item: {policy: {rules: [{id: faulty, forEach: "[true, 1]", expression: item}]}, expect: *broken}
   in when: {policy: {rules: [{id: faulty, when: object.absent, expression: "true"}]}, expect: *broken}
   in skip: {policy: {rules: [{id: faulty, skip: {when: "null", reason: x}, expression: "true"}]}, expect: *broken}
   in forEach: {policy: {rules: [{id: faulty, forEach: "'ab'", expression: "true"}]}, expect: *broken}
   in the message:
-    policy: {rules: [{id: faulty, severity: info, expression: "false", message: "${object.absent}"}]}
+    policy: {rules: [{id: faulty, expression: "false", message: "${object.absent}"}]}
     expect: *broken
   in the path: {policy: {rules: [{id: faulty, expression: "false", fieldPath: "a[x]"}]}, expect: *broken}
   in the fix: {policy: {rules: [{id: faulty, expression: "false", fix: "[{'put': 'a'}]"}]}, expect: *broken}
@@ -98,11 +97,35 @@ broken never passes:
     state: [{apiVersion: pets.example/v1, kind: Bowl, metadata: {name: b}}]
     expect: *broken
   with an exception: {policy: {rules: [*faulty]}, config: {exceptions: [{<<: *exception, rule: faulty}]}, expect: *broken}
-  in warn-only mode: {policy: {rules: [*faulty]}, config: {warnOnly: {bundles: [dogs]}}, expect: *broken}
   with a ratchet: {policy: {rules: [{<<: *faulty, ratchet: true}]}, old: {}, expect: *broken}
   and spares the other rules:
     policy: {rules: [*faulty, *never]}
     expect: {findings: [{rule: faulty, origin: {line: 12}}, {rule: never, broken: false}]}
+
+broken denies only where a failure would:
+  a warning:
+    policy: {rules: [{<<: *faulty, severity: warning}]}
+    expect: &loud {allowed: true, findings: [{severity: warning, broken: true}]}
+  an info:
+    policy: {rules: [{<<: *faulty, severity: info}]}
+    expect: {allowed: true, findings: [{severity: info, broken: true}]}
+  a bundle in warn-only mode: {policy: {rules: [*faulty]}, config: {warnOnly: {bundles: [dogs]}}, expect: *loud}
+  a rule in warn-only mode: {policy: {rules: [*faulty]}, config: {warnOnly: {rules: [faulty]}}, expect: *loud}
+  an exception does not hide it:
+    policy: {rules: [{<<: *faulty, severity: warning}]}
+    config: {exceptions: [{<<: *exception, rule: faulty}]}
+    expect: {allowed: true, findings: [{broken: true, waived: null}]}
+  a match condition of warnings:
+    policy: {matchConditions: &unsure [{name: a, expression: object.absent}], rules: [{<<: *never, severity: warning}]}
+    expect: *loud
+  a match condition of rules in warn-only mode:
+    policy: {matchConditions: *unsure, rules: [*never]}
+    config: {warnOnly: {rules: [never]}}
+    expect: *loud
+  a match condition of one rule that is enforced:
+    policy: {matchConditions: *unsure, rules: [*never, {id: strict, expression: "true"}]}
+    config: {warnOnly: {rules: [never]}}
+    expect: {allowed: false, findings: [{rule: dogs, severity: error, broken: true}]}
 
 runaways end broken:
   nested loops:
@@ -173,6 +196,41 @@ ratchet:
     policy: {ratchet: true, rules: [{id: never, expression: "oldObject.?spec == object.?spec"}]}
     old: {spec: {age: 1}}
     expect: *denied
+
+a ratchet goes by key and measure:
+  less bad passes, though the words differ:
+    policy: &limited
+      ratchet: true
+      rules: [{id: age, expression: object.spec.age <= 10, message: "${object.spec.age} is old", measure: object.spec.age}]
+    old: {spec: {age: 50}}
+    dog: {spec: {age: 20}}
+    expect: {allowed: true, findings: [{severity: warning, key: "", measure: 20}]}
+  as bad passes: {policy: *limited, old: {spec: {age: 50}}, dog: {spec: {age: 50}}, expect: {allowed: true, findings: [{}]}}
+  worse denies, though the words are the same:
+    policy: {ratchet: true, rules: [{id: age, expression: object.spec.age <= 10, message: old, measure: object.spec.age}]}
+    old: {spec: {age: 50}}
+    dog: {spec: {age: 900}}
+    expect: {allowed: false, findings: [{severity: error, measure: 900}]}
+  each key has its own past:
+    policy: &weighed
+      ratchet: true
+      rules:
+        - {id: light, forEach: toy in object.spec.toys, expression: toy.kg <= 1, key: "${toy.name}", measure: toy.kg}
+    old: {spec: {toys: [{name: a, kg: 5}, {name: b, kg: 9}]}}
+    dog: {spec: {toys: [{name: b, kg: 2.5}, {name: a, kg: 6}, {name: c, kg: 2}]}}
+    expect: {findings: [{key: b, severity: warning}, {key: a, severity: error}, {key: c, severity: error}]}
+  of several with one key, the worst go together:
+    policy: *weighed
+    old: {spec: {toys: [{name: a, kg: 3}, {name: a, kg: 9}]}}
+    dog: {spec: {toys: [{name: a, kg: 8}, {name: a, kg: 2}]}}
+    expect: {allowed: true, findings: [{}, {}]}
+  a key alone frees the words:
+    policy: {ratchet: true, rules: [{<<: *never, message: "${object.spec.age}", key: age}]}
+    old: {spec: {age: 1}}
+    dog: {spec: {age: 2}}
+    expect: *let-through
+  a measure is a number: {policy: {rules: [{id: faulty, expression: "false", measure: "'9'"}]}, expect: *broken}
+  and a finite one: {policy: {rules: [{id: faulty, expression: "false", measure: 0.0 / 0.0}]}, expect: *broken}
 
 finalizers:
   removing one passes even a broken rule:

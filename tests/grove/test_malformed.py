@@ -10,9 +10,9 @@ import yaml
 
 from tests.support.cli import run_json
 from tests.support.grove import BUNDLES, definitions, write
-from topoguard.bundle.loading import Settings, load
-from topoguard.core.batch import Batch
+from topoguard import Engine
 from topoguard.core.snapshot import Snapshot
+from topoguard.loading import Settings, load
 
 SPECIMENS = yaml.safe_load(Path(__file__).with_name("specimens.yaml").read_text())
 DROP = object()
@@ -45,8 +45,8 @@ def mutated(obj, path, value):
 
 
 def findings(rules, given, state):
-    batch = Batch(rules, Snapshot(state), given)
-    results = batch.run([batch.applying(obj) for obj in given if batch.concerns(obj)], date.today())
+    engine = Engine(rules, state=Snapshot.proposing(Snapshot(state), given))
+    results = engine.run([engine.applying(obj) for obj in given if engine.concerns(obj)], date.today())
     return [finding for result in results for finding in result.findings]
 
 

@@ -8,10 +8,10 @@ import pytest
 from tests.slinky.fleet import ancestry, node, render
 from tests.support import ROOT
 from tests.support.cli import run
-from topoguard.bundle.loading import Settings, load
+from topoguard import Engine
 from topoguard.cluster.needs import Needs
-from topoguard.core.batch import Batch
 from topoguard.core.snapshot import Snapshot
+from topoguard.loading import Settings, load
 
 NODES = [node("gpu01", rack="r1"), node("gpu02", rack="r1"), node("gpu03", "False", rack="r1")]
 
@@ -89,8 +89,8 @@ def test_50000_nodes_fit_the_cost_budget():
         node(f"gpu{i}", rack=f"r{i // 18}", leaf=f"l{i // 288}", spine=f"s{i // 4608}") for i in range(50_000)
     ]
     rules = load(Settings(refs=["slinky"], params={"slinky.tiers": ["rack", "leaf", "spine"]})).rules
-    batch = Batch(rules, Snapshot(nodes))
-    (result,) = batch.run(batch.auditing_standalone(), date.today())
+    engine = Engine(rules, state=Snapshot(nodes))
+    (result,) = engine.run(engine.auditing_standalone(), date.today())
     assert result.findings == []
     above = ancestry(result.desired.outputs[0].object["data"]["topology.conf"])
     assert (len(above), above["gpu49999"]) == (50_000, ("r2777", "l173", "s10", "root"))

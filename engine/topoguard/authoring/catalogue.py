@@ -7,10 +7,9 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from topoguard.authoring.changes import default_of
-from topoguard.authoring.contents import parts_of
+from topoguard.authoring.contents import parts_of, written_at
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.sources import Bundle
-from topoguard.bundle.specs import as_json
 from topoguard.fields import Json
 
 TABLES = ("rules", "conditions", "outputs", "parameters")
@@ -18,7 +17,7 @@ _CODE_COLUMNS = {"id", "name", "condition", "default", "reason"}
 
 
 def heading(bundle: Bundle) -> Json:
-    written = as_json(bundle.spec)
+    written = bundle.spec.model_dump(by_alias=True)
     shown = {key: written[key] for key in ("description", "engine", "extends", "uses", "featureGate")}
     return {"name": bundle.name, "version": bundle.spec.version, "digest": bundle.digest} | shown
 
@@ -33,9 +32,8 @@ def describe(bundle: Bundle, compiled: Compiled, *, own: bool) -> Json:
         if part.noun == "rule":
             severity = part.rule.severity if part.rule else "off"
             row = {"id": part.name, "severity": severity, **kinds, "operations": part.operations}
-            tables["rules"].append(
-                row | {"fix": bool(spec.fix), "description": spec.description or spec.message}
-            )
+            fixes = bool(written_at(part.site).get("fix"))
+            tables["rules"].append(row | {"fix": fixes, "description": part.summary})
         elif part.noun == "condition":
             cases = dict.fromkeys(f"{case.status} / {case.reason}" for case in spec.cases)
             row = {"condition": part.name, **kinds, "healthy": spec.healthy, "cases": list(cases)}

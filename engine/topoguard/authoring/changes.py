@@ -11,19 +11,18 @@ from topoguard.authoring.contents import (
     Part,
     definitions_reached,
     label_of,
-    parts_of,
+    native_parts,
     programs_within,
     written_at,
 )
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.sources import Bundle
-from topoguard.bundle.specs import as_json
 from topoguard.bundle.versions import parts
-from topoguard.core.rules import Input
+from topoguard.core.definitions import Input
+from topoguard.core.results import SEVERITIES
 from topoguard.fields import Json, value_at
 
 Verb = Literal["added", "removed", "tightened", "loosened", "changed"]
-_SEVERITIES = ("info", "warning", "error")
 # Whose old and new values are short enough to print.
 _QUOTED = ("default", "type", "featureGate", "engine")
 
@@ -64,7 +63,7 @@ def _compare(old: Json, new: Json) -> Iterator[tuple[Verb, str]]:
         if was == now:
             continue
         if aspect == "severity":
-            stricter = _SEVERITIES.index(new[aspect]) > _SEVERITIES.index(old[aspect])
+            stricter = SEVERITIES.index(new[aspect]) > SEVERITIES.index(old[aspect])
             yield "tightened" if stricter else "loosened", f"severity {was} -> {now}"
         elif aspect == "ratchet":
             yield "loosened" if now else "tightened", f"ratchet is {'on' if now else 'off'}"
@@ -81,16 +80,16 @@ def _compare(old: Json, new: Json) -> Iterator[tuple[Verb, str]]:
 
 def _inventory(bundle: Bundle, compiled: Compiled) -> Iterator[tuple[tuple[str, str], Json]]:
     """Everything that has a name, with its aspects."""
-    written = as_json(bundle.spec)
+    written = bundle.spec.model_dump(by_alias=True)
     yield ("bundle", "settings"), {key: written[key] for key in ("engine", "featureGate", "detect")}
-    for part in parts_of(compiled):
+    for part in native_parts(compiled):
         if part.rule:
             yield ("rule", part.name), _aspects(part, compiled)
         elif part.noun != "rule":
             owner = ", ".join(part.kinds) if part.noun == "condition" else part.policy.name
             yield (part.noun, f"{part.name} of {owner}"), _aspects(part, compiled)
     for name, (spec, _) in compiled.parameters.declared.items():
-        yield ("parameter", name), as_json(spec) | {"default": default_of(compiled, name)}
+        yield ("parameter", name), spec.model_dump(by_alias=True) | {"default": default_of(compiled, name)}
     for kind, shapes in compiled.rules.shapes.items():
         yield ("shape", kind.name), {"fields": list(shapes)}
     for active in compiled.selection.bundles:
@@ -106,7 +105,7 @@ def default_of(compiled: Compiled, name: str) -> Any:
 
 
 def _aspects(part: Part, compiled: Compiled) -> Json:
-    aspects: Json = as_json(part.spec)
+    aspects: Json = part.spec.model_dump(by_alias=True)
     if rule := part.rule:
         aspects |= {"severity": rule.severity, "ratchet": rule.ratchet, "operations": set(part.operations)}
         aspects["kinds"] = set(part.kinds)

@@ -2,19 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.loading import Settings, load
 from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cel import Program
-from topoguard.core.rules import Definition, Input, Policy, Rule
-from topoguard.core.view import Source
+from topoguard.core.definitions import Definition, Input, Names
+from topoguard.core.results import gravest
+from topoguard.core.rules import Policy, Rule
+from topoguard.core.snapshot import Source
 from topoguard.fields import value_at
+from topoguard.loading import Settings, load
+from topoguard.vap.policy import AdmissionPolicy
+
+_LABELS = {"rules": "id", "preflight": "id", "conditions": "type", "outputs": "name"}
+_NOUNS = {"variables": "variable", "functions": "function", "inputs": "input", "provides": "provider"}
 
 
 def open_bundle(
@@ -41,6 +47,8 @@ class Part:
     spec: Any
     site: Site
     policy: Policy
+    # What `variables` and the aliases mean in it.
+    roots: Mapping[str, Names]
 
     @property
     def rule(self) -> Rule | None:
@@ -53,6 +61,10 @@ class Part:
         return "rule" if self.key == "preflight" else self.key.removesuffix("s")
 
     @property
+    def match_conditions(self) -> Sequence[Program]:
+        return () if self.key == "preflight" else self.policy.match_conditions
+
+    @property
     def kinds(self) -> list[str]:
         return [resource.kind.name for resource in self.policy.resources if self.key != "preflight"]
 
@@ -60,18 +72,62 @@ class Part:
     def operations(self) -> list[str]:
         if self.key == "preflight":
             return ["PREFLIGHT"]
-        return list(self.spec.operations) if self.policy.resources else ["AUDIT"]
+        return ["AUDIT"] if self.policy.standalone else list(self.spec.operations)
+
+    @property
+    def severity(self) -> str:
+        """A rule's, before any override."""
+        return str(self.spec.severity)
+
+    @property
+    def summary(self) -> str:
+        return str(self.spec.description or self.spec.message)
+
+
+class AdmissionPart(Part):
+    """A whole ValidatingAdmissionPolicy, whose findings all go by its name."""
+
+    policy: AdmissionPolicy
+
+    @property
+    def kinds(self) -> list[str]:
+        return list(dict.fromkeys(plural for rule in self.policy.match.rules for plural in rule.resources))
+
+    @property
+    def operations(self) -> list[str]:
+        written = {operation for rule in self.policy.match.rules for operation in rule.operations}
+        named = [each for each in ("CREATE", "UPDATE", "DELETE", "CONNECT") if written & {each, "*"}]
+        return named + ["AUDIT"] * ("CREATE" in named)
+
+    @property
+    def severity(self) -> str:
+        bound = gravest(binding.severity for binding in self.policy.bindings)
+        return bound if self.spec.get("validations") else "info"
+
+    @property
+    def summary(self) -> str:
+        written = self.spec.get("validations") or ()
+        return "; ".join((entry.get("message") or str(entry["expression"])).strip() for entry in written)
 
 
 def parts_of(compiled: Compiled) -> Iterator[Part]:
-    units = {unit.name: unit for unit in compiled.namespaces if unit.model.kind == "Policy"}
-    for policy in compiled.rules.policies:
-        unit = units[policy.name]
-        for key, label in (("rules", "id"), ("preflight", "id"), ("conditions", "type"), ("outputs", "name")):
-            for position, spec in enumerate(getattr(unit.model.spec, key)):
-                yield Part(
-                    key, getattr(spec, label), spec, Site(unit.document, ("spec", key, position)), policy
-                )
+    yield from native_parts(compiled)
+    for policy, site in compiled.sites.items():
+        if isinstance(policy, AdmissionPolicy):
+            yield AdmissionPart(
+                "rules", policy.name, written_at(site), site, policy, {"variables": policy.names}
+            )
+
+
+def native_parts(compiled: Compiled) -> Iterator[Part]:
+    """Those of topoguard's own policies, whose `spec` is a model."""
+    units = {unit.document: unit for unit in compiled.namespaces}
+    for policy, site in compiled.sites.items():
+        if unit := units.get(site.document):
+            roots = compiled.namespaces[unit].roots
+            for key, label in _LABELS.items():
+                for position, spec in enumerate(getattr(unit.model.spec, key)):
+                    yield Part(key, getattr(spec, label), spec, site.at(key, position), policy, roots)
 
 
 def written_at(site: Site) -> Any:
@@ -99,4 +155,4 @@ def definitions_reached(compiled: Compiled, programs: Iterable[Program]) -> set[
 
 def label_of(compiled: Compiled, entry: Input | Definition) -> str:
     """Such as `variable limit`."""
-    return f"{str(compiled.linker.sites[entry].path[1]).removesuffix('s')} {entry.name}"
+    return f"{_NOUNS[str(compiled.linker.sites[entry].path[1])]} {entry.name}"

@@ -1,4 +1,4 @@
-"""What the tests have shown: each rule passing and failing, and each case of each condition."""
+"""What the tests have shown: each rule or validation passing and failing, and each case of each condition."""
 
 from __future__ import annotations
 
@@ -8,13 +8,16 @@ from dataclasses import dataclass
 
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.sources import Unit
+from topoguard.cel import CelError, Program
 from topoguard.core.results import Result
+from topoguard.core.rules import Policy
+from topoguard.fields import FieldPath, Json
+from topoguard.files import Document
 from topoguard.kinds import kind_of
 from topoguard.problems import Problem
 
-# A rule's id and "passing" or "failing", or a condition's type and the position of a case.
-Event = tuple[str, str | int]
+# A rule's id or a validation's path, and "passing" or "failing"; or a condition's type and a case's position.
+Event = tuple[str | FieldPath, str | int]
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,30 +29,44 @@ class Goal:
 class Coverage:
     """A policy is known by its content, so every bundle and version that includes it adds to one tally."""
 
-    def __init__(self, policies: Iterable[Unit]) -> None:
-        self._missing = {_content(unit): dict(_goals(unit)) for unit in policies}
+    def __init__(self, policies: Iterable[Document]) -> None:
+        self._missing = {_content(document): dict(_goals(document)) for document in policies}
         self.total = sum(map(len, self._missing.values()))
-        self._loaded: dict[int, dict[str, dict[Event, Goal]]] = {}
+        self._loaded: dict[Policy, dict[Event, Goal]] = {}
+
+    def traced(self, compiled: Compiled) -> dict[Program, tuple[Policy, FieldPath]]:
+        """An admission policy's validations share its name, so only a trace tells them apart."""
+        sites = compiled.linker.workshop.sites
+        return {
+            rule.expression: (policy, path)
+            for policy in compiled.rules.policies
+            for rule in policy.rules
+            if (path := sites[rule.expression].path)[1] == "validations"
+        }
 
     def record(self, compiled: Compiled, results: Sequence[Result]) -> None:
-        rules = compiled.rules
-        if id(compiled) not in self._loaded:
-            units = [unit for unit in compiled.namespaces if unit.model.kind == "Policy"]
-            self._loaded[id(compiled)] = {unit.name: self._missing.get(_content(unit), {}) for unit in units}
-        missing = self._loaded[id(compiled)]
+        for policy, site in compiled.sites.items():
+            if policy not in self._loaded:
+                self._loaded[policy] = self._missing.get(_content(site.document), {})
+        validations = self.traced(compiled)
         for result in results:
             events: list[Event] = [(rule, "passing") for rule in result.passed]
             events += [(finding.rule, "failing") for finding in result.findings if not finding.broken]
-            events += [
-                (found.type, found.case) for found in result.desired.conditions if found.case is not None
-            ]
+            events += [(found.type, found.case) for found in result.conditions if found.case is not None]
             # Two kinds may each have a condition of one type.
-            subject = result.request.subject
-            for policy in (
-                rules.by_kind.get(kind_of(subject), rules.standalone) if subject else rules.policies
+            kind = kind_of(result.request.subject) if result.request.subject else None
+            for policy in compiled.rules.policies:
+                if policy.name == result.request.policy or any(
+                    each.kind == kind for each in policy.resources
+                ):
+                    for event in events:
+                        self._loaded[policy].pop(event, None)
+            for step in (
+                (step for trace in result.trace.whole() for step in trace.steps) if result.trace else ()
             ):
-                for event in events:
-                    missing[policy.name].pop(event, None)
+                policy, path = validations[step.program]
+                if not isinstance(step.value, CelError):
+                    self._loaded[policy].pop((path, "passing" if step.value is True else "failing"), None)
 
     @property
     def covered(self) -> int:
@@ -65,22 +82,28 @@ class Coverage:
         return [Problem(goal.unmet, goal.site.locate()) for goal in goals]
 
 
-def _content(unit: Unit) -> str:
-    return json.dumps(unit.document.value, sort_keys=True)
+def _content(document: Document) -> str:
+    return json.dumps(document.value, sort_keys=True)
 
 
-def _goals(unit: Unit) -> Iterator[tuple[Event, Goal]]:
-    assert unit.model.kind == "Policy"
-    spec, site = unit.model.spec, Site(unit.document, ("spec",))
-    for key, rules in (("rules", spec.rules), ("preflight", spec.preflight)):
-        for position, rule in enumerate(rules):
-            for verdict in ("passing", "failing"):
-                unmet = f"rule {rule.id} was never seen {verdict}"
-                yield (rule.id, verdict), Goal(site.at(key, position, "id"), unmet)
-    for position, condition in enumerate(spec.conditions):
-        for number, case in enumerate(condition.cases):
-            unmet = f"condition {condition.type} never reached {case.status} / {case.reason}"
-            yield (
-                (condition.type, number),
-                Goal(site.at("conditions", position, "cases", number, "reason"), unmet),
-            )
+def _goals(document: Document) -> Iterator[tuple[Event, Goal]]:
+    """Of a valid policy in either format."""
+    site = Site(document, ("spec",))
+
+    def listed(key: str) -> Iterator[tuple[Site, Json]]:
+        return ((site.at(key, i), entry) for i, entry in enumerate(document.value["spec"].get(key) or ()))
+
+    checks: list[tuple[str | FieldPath, Site, str]] = [
+        (rule["id"], place.at("id"), f"rule {rule['id']}")
+        for place, rule in (*listed("rules"), *listed("preflight"))
+    ]
+    for number, (place, _) in enumerate(listed("validations"), 1):
+        called = f"validation {number} of {document.value['metadata']['name']}"
+        checks.append((place.at("expression").path, place.at("expression"), called))
+    for name, place, called in checks:
+        for verdict in ("passing", "failing"):
+            yield (name, verdict), Goal(place, f"{called} was never seen {verdict}")
+    for place, condition in listed("conditions"):
+        for number, case in enumerate(condition["cases"]):
+            unmet = f"condition {condition['type']} never reached {case['status']} / {case['reason']}"
+            yield (condition["type"], number), Goal(place.at("cases", number, "reason"), unmet)

@@ -81,8 +81,6 @@ def _unknown_names(expect: Expectation, findings: Sequence[Finding], compiled: C
 
     rules = compiled.rules
     ids = {*_SHAPE_IDS, *(rule.id for rule in rules.rules), *(finding.rule for finding in findings)}
-    for bundle in compiled.selection.active:
-        ids.update(bundle.admission_policy_names)
     yield from unknown(
         "rule", [*(wanted.rule for wanted in expect.findings or ()), *(expect.skipped or ())], ids
     )

@@ -9,15 +9,13 @@ from itertools import takewhile
 from textwrap import dedent
 
 from topoguard.authoring.contents import Part, parts_of, written_at
-from topoguard.authoring.tracing import Reading, Trace
+from topoguard.authoring.tracing import Reading, Tracer
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
-from topoguard.core.batch import Batch
-from topoguard.core.frames import Frame
-from topoguard.core.judging import preflight, standalone_request
-from topoguard.core.results import Finding
+from topoguard.core.results import MALFORMED, Finding, Request, Result
+from topoguard.engine import Engine
+from topoguard.fields import Json
 from topoguard.files import dump_yaml
-from topoguard.kinds import kind_of
 from topoguard.problems import Problem, TopoguardError, did_you_mean
 from topoguard.report.model import Entry
 from topoguard.runs.judging import Subject, everything_in, judge_all
@@ -46,7 +44,9 @@ def find_parts(name: str, compiled: Compiled) -> list[Part]:
 
 
 def source_of(site: Site) -> str:
-    """The list item as it is written, comments included; laid out afresh if it is in flow style."""
+    """A list item as it is written, comments included. Anything else is laid out afresh."""
+    if not isinstance(site.path[-1], int):
+        return dump_yaml([written_at(site)]).rstrip()
     start = site.document.locate(site.path)
     first, *below = site.document.piece.source.text.splitlines()[start.line - 1 :]
     dash = first[: start.column - 1]
@@ -59,45 +59,47 @@ def source_of(site: Site) -> str:
 def explain(
     part: Part, compiled: Compiled, workspace: Workspace, audit: bool, today: date
 ) -> Iterator[Explanation]:
-    batch = workspace.batch(compiled.rules)
+    engine, tracer = workspace.engine(compiled.rules), Tracer(part, compiled)
+    subjects = [] if part.key == "preflight" else _subjects(part, engine, workspace, audit)
+    if part.noun == "rule" and not part.rule:
+        for request, document in subjects or [(Request("AUDIT", policy=part.policy.name), None)] * (
+            not part.kinds
+        ):
+            yield Explanation(
+                Entry(Result(request), document), "does not apply: an override turns it off", [], []
+            )
+        return
+    entries = judge_all(engine, subjects, today, traced=tracer.programs)
     if part.key == "preflight":
-        with Frame(batch.view) as frame:
-            result = preflight(frame)
-        result.request = standalone_request(part.policy)
-        entries = [Entry(result, None)]
-    else:
-        entries = judge_all(batch, _subjects(part, batch, workspace, audit), today)
+        results = engine.preflight(tracer.programs)
+        entries = [Entry(each, None) for each in results if each.request.policy == part.policy.name]
     for entry in entries:
-        request = entry.result.request
-        with Frame(batch.view, None if part.key == "preflight" else request) as frame:
-            findings = [
-                found for found in entry.result.findings if found.rule in (part.name, part.policy.name)
-            ]
-            if part.noun == "rule" and not part.rule:
-                yield Explanation(entry, "does not apply: an override turns it off", [], [])
-            elif malformed := frame.view.rules.shape_findings(frame["object"]):
-                yield Explanation(entry, "skipped: a field is missing or has the wrong type", malformed, [])
-            elif part.noun == "rule" and part.key != "preflight" and request.operation not in part.operations:
-                yield Explanation(entry, f"does not apply: it is for {', '.join(part.operations)}", [], [])
-            else:
-                yield Explanation(
-                    entry, _verdict(part, entry, findings), findings, Trace(part, compiled, frame).readings()
-                )
+        result = entry.result
+        findings = [found for found in result.findings if found.rule in (part.name, part.policy.name)]
+        if MALFORMED in result.skipped:
+            yield Explanation(entry, f"skipped: {MALFORMED.reason}", result.findings, [])
+        elif part.key == "rules" and result.request.operation not in part.operations:
+            yield Explanation(entry, f"does not apply: it is for {', '.join(part.operations)}", [], [])
+        else:
+            readings = tracer.readings(result.trace if part.noun == "rule" else result.desired.trace)
+            yield Explanation(entry, _verdict(part, entry, findings), findings, readings)
 
 
-def _subjects(part: Part, batch: Batch, workspace: Workspace, audit: bool) -> list[Subject]:
-    if not part.policy.resources:
-        return [(standalone_request(part.policy), None)]
-    kinds = {resource.kind for resource in part.policy.resources}
+def _subjects(part: Part, engine: Engine, workspace: Workspace, audit: bool) -> list[Subject]:
+    def is_about(obj: Json) -> bool:
+        return bool(obj) and part.policy.concerns(engine.view.resource(obj))
+
+    if part.policy.standalone:
+        return [(Request("AUDIT", policy=part.policy.name), None)]
     if not workspace.given.requested and not workspace.deleted.requested:
-        everything = everything_in(batch, workspace.state_files.documents)
-        return [subject for subject in everything if kind_of(subject[0].subject) in kinds]
-    applying = batch.auditing if audit else batch.applying
+        everything = everything_in(engine, workspace.state_files.documents)
+        return [subject for subject in everything if is_about(subject[0].subject)]
+    applying = engine.auditing if audit else engine.applying
     return [
         (request_for(document.value), document)
-        for manifests, request_for in ((workspace.given, applying), (workspace.deleted, batch.deleting))
+        for manifests, request_for in ((workspace.given, applying), (workspace.deleted, engine.deleting))
         for document in manifests.documents
-        if kind_of(document.value) in kinds
+        if is_about(document.value)
     ]
 
 

@@ -13,7 +13,7 @@ from dataclasses import dataclass, field
 from functools import cache
 
 from topoguard.authoring import outlines
-from topoguard.authoring.contents import Part, parts_of, programs_within
+from topoguard.authoring.contents import Part, native_parts, programs_within
 from topoguard.authoring.outlines import NOTHING, UNKNOWN, Guess, Outline, either, items, list_of, members
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
@@ -22,7 +22,7 @@ from topoguard.bundle.policies import item_name
 from topoguard.bundle.sources import Bundle
 from topoguard.cel import Program
 from topoguard.cel.compiler.syntax import Node, parse
-from topoguard.core.rules import Definition, Input
+from topoguard.core.definitions import Definition, Input
 from topoguard.fields import Json, parse_path, value_at
 from topoguard.kinds import Kind
 from topoguard.problems import Problem, did_you_mean
@@ -45,8 +45,10 @@ class FieldCheck:
     def problems(self, bundle: Bundle, compiled: Compiled) -> list[Problem]:
         """In this bundle's own documents."""
         reader = _Reader(self, compiled)
-        for part in parts_of(compiled) if self.definitions else ():
+        for part in native_parts(compiled) if self.definitions else ():
             reader.read(part)
+        if self.definitions:
+            reader.read_providers()
         own = {unit.document for unit in bundle.units}
         return [found for at, found in self.wrong.items() if at not in self.right and at[0].document in own]
 
@@ -101,6 +103,11 @@ class _Reader:
         if rule:
             self._field_path(part.spec.field_path, part.site.at("fieldPath"), subject)
 
+    def read_providers(self) -> None:
+        for namespace in self._namespaces.values():
+            for _, resource, definition in namespace.providers:
+                self._run(definition.program, self._kind(resource.kind), {})
+
     def _field_path(self, text: str, site: Site, guess: Guess) -> None:
         """As far as it is literal, apart from indexes."""
         literal, computed, _ = re.sub(r"\[\$\{[^{}]*\}\]", "[0]", text).partition("${")
@@ -136,11 +143,12 @@ class _Reader:
         return self._run(declared.projection, stored, {}) if declared.projection else stored
 
     def _visit(self, node: Node, scope: _Scope) -> Guess:
-        root, _, name = node.dotted().partition(".")
-        if root == "variables" and (variable := scope.namespace.names.variables.get(name)):
-            return self._run(variable.program, scope.names["object"], {})
-        if root == "inputs" and (declared := scope.namespace.names.inputs.get(name)):
-            return list_of(self._input(declared))
+        root, _, name = node.dotted().rpartition(".")
+        if root.partition(".")[0] not in scope.names and (names := scope.namespace.roots.get(root)):
+            if name in names.variables:
+                return self._run(names.variables[name].program, scope.names["object"], {})
+            if name in names.inputs:
+                return list_of(self._input(names.inputs[name]))
         if node.kind == "method":
             return self._method(node, scope)
         parts = [self._visit(child, scope) for child in node.children]
@@ -177,6 +185,8 @@ class _Reader:
     def _method(self, node: Node, scope: _Scope) -> Guess:
         receiver, *arguments = node.children
         name, qualified = node.value, f"{receiver.dotted()}.{node.value}"
+        if imported := scope.namespace.functions.get(qualified):
+            return self._call(imported[0], [self._visit(argument, scope) for argument in arguments], scope)
         if qualified == "cel.bind":
             return self._visit(arguments[2], scope.binding(arguments, self._visit(arguments[1], scope)))
         guess = self._visit(receiver, scope)

@@ -17,11 +17,11 @@ from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled, compile_detect
 from topoguard.bundle.config import DEFAULT_CONFIG, Config
 from topoguard.bundle.formats import validate
-from topoguard.bundle.loading import Settings, load
 from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import Bundle, load_bundle
-from topoguard.core.view import Source
+from topoguard.core.snapshot import Source
 from topoguard.fields import Json
+from topoguard.loading import Settings, load
 from topoguard.problems import Location, Problem, TopoguardError
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
@@ -13,18 +13,16 @@ from topoguard.authoring.discovery import as_ref, enclosing_bundle
 from topoguard.authoring.suites import Case, Suite
 from topoguard.bundle.config import Config
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.loading import Settings
 from topoguard.bundle.selection import Wanted
-from topoguard.core.batch import Batch
-from topoguard.core.frames import Frame
-from topoguard.core.judging import preflight
+from topoguard.cel import Program
 from topoguard.core.results import Request, Result
 from topoguard.core.rules import RuleSet
-from topoguard.core.snapshot import Snapshot
-from topoguard.core.view import Source
+from topoguard.core.snapshot import Snapshot, Source
+from topoguard.engine import Engine
 from topoguard.fields import Edit, Json, apply_edits, parse_path, value_at
 from topoguard.files import read_manifests
 from topoguard.kinds import Query
+from topoguard.loading import Settings
 from topoguard.problems import Problem, TopoguardError, did_you_mean
 
 
@@ -94,35 +92,33 @@ class Scenario:
     def everything(self) -> Source:
         return Snapshot([self.object] if self.object else [], base=self.state)
 
-    def batch(self, rules: RuleSet) -> Batch:
+    def engine(self, rules: RuleSet) -> Engine:
         given = [self.object] if self.object else []
-        if self.case.operation == "DELETE":
-            return Batch(rules, self.state, deleted=given)
-        return Batch(rules, self.state, given)
+        change = ([], given) if self.case.operation == "DELETE" else (given, [])
+        return Engine(rules, state=Snapshot.proposing(self.state, *change))
 
-    def run(self, rules: RuleSet, today: date) -> list[Result]:
+    def run(self, rules: RuleSet, today: date, traced: Collection[Program]) -> list[Result]:
         self._check_unserved(rules)
-        obj, operation, batch = self.object, self.case.operation, self.batch(rules)
+        obj, operation, engine = self.object, self.case.operation, self.engine(rules)
         if operation == "PREFLIGHT":
-            with Frame(batch.view) as frame:
-                return [preflight(frame)]
+            return engine.preflight()
         if obj:
-            return batch.run([self.request(batch, obj)], today)
+            return engine.run([self.request(engine, obj)], today, traced=traced)
         if operation not in (None, "AUDIT") or self.old_object:
             raise _fault(self.site, f"{operation or 'UPDATE'} needs an object")
-        return batch.run(batch.auditing_standalone(), today)
+        return engine.run(engine.auditing_standalone(), today)
 
-    def request(self, batch: Batch, obj: Json) -> Request:
+    def request(self, engine: Engine, obj: Json) -> Request:
         operation = self.case.operation or ("UPDATE" if self.old_object else "CREATE")
-        audit = batch.auditing(obj)
+        audit = engine.auditing(obj)
         if operation in ("CREATE", "AUDIT"):
             return Request(operation, audit.object)
         if operation == "DELETE":
             return Request("DELETE", None, audit.object)
-        old = self.old_object or batch.stored(obj)
+        old = self.old_object or engine.stored(obj)
         if not old:
             raise _fault(self.site, "an UPDATE needs oldObject, setOld, or the object in the state")
-        return Request("UPDATE", audit.object, batch.auditing(old).object)
+        return Request("UPDATE", audit.object, engine.auditing(old).object)
 
     def one(self, written: str | Json, *key: str) -> Json:
         """The object under a key of the case."""

@@ -15,14 +15,16 @@ from topoguard.authoring.suites import Expectation, Suite
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
 from topoguard.bundle.formats import validate
-from topoguard.bundle.loading import detects, load
 from topoguard.bundle.models import Policy
-from topoguard.bundle.sources import TEST_SUFFIXES, Unit
-from topoguard.bundle.specs import API_VERSION
+from topoguard.bundle.sources import TEST_SUFFIXES
 from topoguard.core.rules import RuleSet
 from topoguard.fields import parse_path, value_at
+from topoguard.files import Document
+from topoguard.kinds import API_VERSION
+from topoguard.loading import detects, load
 from topoguard.problems import Location, Problem, TopoguardError
 from topoguard.runs.fixing import fix_object
+from topoguard.vap.models import Policy as AdmissionPolicy
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,7 @@ def _full_name(scenario: Scenario) -> str:
     return f"{scenario.suite.metadata.name}: {scenario.case.name}"
 
 
-def _collect(paths: Sequence[Path], problems: list[Problem]) -> tuple[list[Scenario], list[Unit]]:
+def _collect(paths: Sequence[Path], problems: list[Problem]) -> tuple[list[Scenario], list[Document]]:
     scenarios, policies = [], []
     for document in documents_under(paths, problems):
         own = value_at(document.value, ["apiVersion"]) == API_VERSION
@@ -84,7 +86,11 @@ def _collect(paths: Sequence[Path], problems: list[Problem]) -> tuple[list[Scena
                     for position, case in enumerate(suite.spec.cases)
                 ]
             elif own and kind_named(document) == "Policy":
-                policies.append(Unit(validate(Policy, document), document))
+                validate(Policy, document)
+                policies.append(document)
+            elif kind_named(document) == "ValidatingAdmissionPolicy":
+                validate(AdmissionPolicy, document)
+                policies.append(document)
         except TopoguardError as error:
             problems += error.problems
     return scenarios, policies
@@ -95,7 +101,7 @@ def _failures(scenario: Scenario, compiled: Compiled, coverage: Coverage, today:
     if not expect or not expect.model_dump(exclude_defaults=True):
         yield "this case expects nothing, so it could never fail"
         return
-    results = scenario.run(compiled.rules, today)
+    results = scenario.run(compiled.rules, today, coverage.traced(compiled))
     coverage.record(compiled, results)
     yield from mismatches(expect, results, compiled)
     if expect.fixed is not None or expect.fixed_fields:
@@ -106,13 +112,13 @@ def _fix_mismatches(scenario: Scenario, expect: Expectation, rules: RuleSet, tod
     if not scenario.object or scenario.case.operation in ("DELETE", "PREFLIGHT"):
         yield "there is no object to fix in this case"
         return
-    batch = scenario.batch(rules)
-    step = fix_object(batch, scenario.request(batch, scenario.object), today)
+    engine = scenario.engine(rules)
+    step = fix_object(engine, scenario.request(engine, scenario.object), today)
     if step.failure:
         yield step.failure
     if expect.fixed is not None:
         wanted = scenario.one(expect.fixed, "expect", "fixed")
-        yield from differences(batch.auditing(wanted).object, step.object, ("fixed",), subset=False)
+        yield from differences(engine.auditing(wanted).object, step.object, ("fixed",), subset=False)
     for text, value in expect.fixed_fields.items():
         try:
             path = parse_path(text)

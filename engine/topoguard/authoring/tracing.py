@@ -1,10 +1,9 @@
-"""Evaluating one rule, condition or output again, step by step, to say which values decided it."""
+"""Reading the trace of an evaluation, to say which values decided one rule, condition or output."""
 
 from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +11,9 @@ from topoguard.authoring.contents import Part, programs_within
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.policies import item_name
 from topoguard.cel import CelError, Program, to_json
-from topoguard.core.frames import Frame
-from topoguard.core.rules import Definition, Rule
-from topoguard.core.tables import Table
+from topoguard.core.definitions import Definition
+from topoguard.core.reads import Step, Trace
+from topoguard.core.tables import AllObjects, IndexEntry, OneObject, PickedKey, TableRead
 from topoguard.fields import format_path, value_at
 
 _ABSENT = object()
@@ -31,98 +30,79 @@ class Reading:
     details: Sequence[Reading] = ()
 
 
-class Trace:
-    def __init__(self, part: Part, compiled: Compiled, frame: Frame) -> None:
-        self._part, self._compiled, self._frame = part, compiled, frame
-        self._ran: list[Program] = []
-        self._steps: list[Reading] = []
+class Tracer:
+    def __init__(self, part: Part, compiled: Compiled) -> None:
+        self._part, self._linker = part, compiled.linker
+        self._own = {*programs_within(compiled, part.site), *part.match_conditions}
+        self._variables = {
+            entry.program: entry for entry in self._reached(self._own) if self._is_variable(entry)
+        }
+        self._own -= self._variables.keys()
+        # What the engine is asked to trace.
+        self.programs = {*self._own, *self._variables}
 
-    def readings(self) -> list[Reading]:
+    def readings(self, trace: Trace | None) -> list[Reading]:
+        """An admission policy has a trace for each of its bindings and params."""
+        return [reading for each in (trace.whole() if trace else ()) for reading in self._readings(each)]
+
+    def _readings(self, trace: Trace) -> list[Reading]:
         """What each expression gave, then the fields, parameters, variables and inputs behind that."""
-        self._frame.enter(self._part.policy.names)
-        # A broken rule has its own finding; what was read up to there is still worth showing.
-        with suppress(CelError):
-            self._evaluate()
-        frame = self._frame
-        reached = self._compiled.linker.reach(self._ran)
-        variables = [entry for entry in frame.known if entry in reached]
-        # What is shared was computed outside this frame, so everything that it can read is taken.
-        inner = [entry.program for entry in variables if entry.shared]
-        behind = [entry for entry in self._compiled.linker.reach(inner) if isinstance(entry, Definition)]
-        functions = [
-            e for e in reached if isinstance(e, Definition) and e.names.variables.get(e.name) is not e
-        ]
-        programs = self._ran + [entry.program for entry in (*variables, *behind, *functions)]
-        roots = {name: frame[name] for name in ("object", "oldObject", "request", "params") if name in frame}
+        # Match conditions run for the rules and again for the conditions.
+        once = {(step.program, step.arguments and id(step)): step for step in trace.steps}.values()
+        own = [step for step in once if step.program in self._own]
+        reached = self._reached(step.program for step in own)
+        variables = [step for step in once if self._variables.get(step.program) in reached]
+        # What is shared was computed elsewhere, so everything that it can read is taken.
+        behind = self._reached(step.program for step in variables if self._variables[step.program].shared)
+        behind |= {entry for entry in reached if not self._is_variable(entry)}
+        programs = [step.program for step in own + variables] + [entry.program for entry in behind]
+        reads = {key: value for step in (*own, *variables) for key, value in step.reads.items()}
         return [
-            *self._steps,
-            *sorted(_fields(programs, roots), key=lambda reading: reading.name),
+            *self._steps(own),
+            *sorted(_fields(programs, trace.names), key=lambda reading: reading.name),
             *(
-                Reading(f"variables.{entry.name}", _shown(frame.known[entry]))
-                for entry in reversed(variables)
+                Reading(self._name_of(self._variables[step.program]), _shown(step.value))
+                for step in reversed(variables)
             ),
-            *sorted(_inputs(frame.reads.all_keys()), key=lambda reading: reading.name),
+            *sorted(_inputs(reads), key=lambda reading: reading.name),
         ]
 
-    def _evaluate(self) -> None:
-        part = self._part
-        for position, condition in enumerate(part.policy.match_conditions if part.key != "preflight" else ()):
-            name = value_at(part.site.document.value, ("spec", "matchConditions", position, "name"))
-            if not self._step(f"matchCondition {name}", condition):
-                return
-        if rule := part.rule:
-            self._evaluate_rule(rule)
-            return
-        for program in programs_within(self._compiled, part.site):
-            path = self._compiled.linker.workshop.sites[program].path[len(part.site.path) :]
-            if path == ("when",) and not self._step("when", program):
-                return
-        if part.noun == "output":
-            outputs = [output for output in part.policy.outputs if output.name == part.name]
-            for output in outputs:
-                self._step("expression", output.expression)
-            return
-        cases = next(found.cases for found in part.policy.conditions if found.type == part.name)
-        for position, case in enumerate(cases):
-            if not case.when or self._step(f"cases[{position}].when", case.when):
-                return
+    def _steps(self, steps: Sequence[Step]) -> Iterator[Reading]:
+        rule = self._part.rule
+        for step in steps:
+            if rule and step.program is rule.for_each and isinstance(step.value, list | dict):
+                yield from self._items(step, [each for each in steps if each.program is rule.expression])
+            elif not step.arguments:
+                yield Reading(self._label(step.program), _shown(step.value))
 
-    def _evaluate_rule(self, rule: Rule) -> None:
-        if rule.when and not self._step("when", rule.when):
-            return
-        if rule.skip_when and self._step("skip.when", rule.skip_when):
-            return
-        if not rule.for_each:
-            self._step("expression", rule.expression)
-            return
-        self._ran.append(rule.for_each)
-        items, name = rule.for_each.run(self._frame), item_name(self._part.spec.for_each)
-        if not isinstance(items, list | dict):
-            return
-        self._ran += [rule.expression] if items else []
-        verdicts = [
-            (position, item, self._attempt(rule.expression, item)) for position, item in enumerate(items)
-        ]
-        failing = [entry for entry in verdicts if entry[2] is not True]
-        self._steps.append(Reading("forEach", f"{len(items)} in all, {len(failing)} failing"))
-        for position, item, verdict in (failing or verdicts)[:_MAX_ITEMS]:
-            details = _fields([rule.expression], {name: item}) or [Reading(name, _shown(item))]
-            self._steps.append(Reading(f"expression, for item {position}", _shown(verdict), details))
+    def _items(self, for_each: Step, verdicts: Sequence[Step]) -> Iterator[Reading]:
+        name = item_name(self._part.spec.for_each)
+        failing = [entry for entry in enumerate(verdicts) if entry[1].value is not True]
+        yield Reading("forEach", f"{len(for_each.value)} in all, {len(failing)} failing")
+        for position, step in (failing or list(enumerate(verdicts)))[:_MAX_ITEMS]:
+            [item] = step.arguments
+            details = _fields([step.program], {name: item}) or [Reading(name, _shown(item))]
+            yield Reading(f"expression, for item {position}", _shown(step.value), details)
 
-    def _step(self, name: str, program: Program) -> bool:
-        self._ran.append(program)
-        self._frame.refuel()
-        value = self._attempt(program)
-        self._steps.append(Reading(name, _shown(value)))
-        if isinstance(value, CelError):
-            raise value
-        return value is True
+    def _label(self, program: Program) -> str:
+        site = self._linker.workshop.sites[program]
+        if program in self._part.match_conditions:
+            return f"matchCondition {value_at(site.document.value, (*site.path[:-1], 'name'))}"
+        label = format_path(site.path[len(self._part.site.path) :])
+        return "expression" if label == "status" else label
 
-    def _attempt(self, program: Program, *item: Any) -> Any:
-        try:
-            return program.run(self._frame, *item)
-        except CelError as error:
-            return error
+    def _name_of(self, variable: Definition) -> str:
+        """As the policy writes it. One that it only reaches through others goes by its library."""
+        for root, names in self._part.roots.items():
+            if names.variables.get(variable.name) is variable:
+                return f"{root}.{variable.name}"
+        return f"{variable.name} of {self._linker.sites[variable].document.value['metadata']['name']}"
+
+    def _reached(self, programs: Iterable[Program]) -> set[Definition]:
+        return {entry for entry in self._linker.reach(programs) if isinstance(entry, Definition)}
+
+    def _is_variable(self, entry: Definition) -> bool:
+        return self._linker.sites[entry].path[1] != "functions"
 
 
 def _fields(programs: Iterable[Program], roots: Mapping[str, Any]) -> list[Reading]:
@@ -150,23 +130,23 @@ def _follow(value: Any, path: Sequence[Any]) -> Any:
     return [None if member is _ABSENT else member for member in found]
 
 
-def _inputs(keys: Iterable[object]) -> Iterator[Reading]:
-    for key in keys:
+def _inputs(reads: Mapping[TableRead, Any]) -> Iterator[Reading]:
+    for key, value in reads.items():
         match key:
-            case (Table() as table, "object", (str(namespace), str(name))):
-                row = table.rows.get((namespace, name))
-                read, value = _call("get", *filter(None, [namespace]), name), row.value if row else _ABSENT
-            case (Table() as table, "index", (str(index), str(entry))):
-                read, value = _call("lookup", index, entry), table.values(table.index.get((index, entry), ()))
-            case (Table() as table, "key", str(name)):
-                read, value = _call("pick", [name]), table.pick([name])
-            case (Table() as table, "all"):
-                read, value = "list()", table.listing()
-            case Table(served=False) as table:
-                read, value = "served()", False
+            case OneObject():
+                call = _call("get", *filter(None, key.key[:1]), key.key[1])
+                value = value.value if value else _ABSENT
+            case IndexEntry():
+                call = _call("lookup", key.index, key.key)
+            case PickedKey():
+                call = _call("pick", *key.path[:-1], key.path[-1:])
+            case AllObjects():
+                call = "list()"
+            case _ if not value:
+                call = "served()"
             case _:
                 continue
-        yield Reading(f"inputs.{table.input.name}.{read}", _shown(value))
+        yield Reading(f"inputs.{key.table.input.name}.{call}", _shown(value))
 
 
 def _call(function: str, *arguments: Any) -> str:

@@ -5,14 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
-from topoguard.authoring.contents import definitions_reached, label_of, open_bundle, programs_within
+from topoguard.authoring.contents import definitions_reached, label_of, open_bundle
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.models import LibrarySpec
-from topoguard.bundle.namespaces import Namespace
 from topoguard.bundle.sources import Bundle
-from topoguard.core.rules import Definition, Input
+from topoguard.core.definitions import Definition, Input
 from topoguard.problems import Problem, TopoguardError
 
 # The kind and name of a document, and the label of a definition in it.
@@ -24,10 +22,11 @@ def unused(opened: Sequence[tuple[Bundle, Compiled]]) -> list[Problem]:
     used = set[_Key]().union(*(_used(*pair) for pair in opened))
     left: dict[_Key, Site] = {}
     for bundle, compiled in opened:
-        own = {unit.document for unit in bundle.units}
+        own = {unit.document for unit in bundle.units if not unit.deprecated}
         if any(unit.model.kind == "Policy" for unit in bundle.units):
             sites = compiled.linker.sites.items()
-            left |= {_key(compiled, entry): site for entry, site in sites if site.document in own}
+            named = ((entry, site) for entry, site in sites if site.path[1] != "provides")
+            left |= {_key(compiled, entry): site for entry, site in named if site.document in own}
     # A built-in library also serves the built-in bundles that are not being linted.
     if any(bundle.name in builtin.manifests() for bundle, _ in opened):
         for path in builtin.all_manifests():
@@ -47,13 +46,8 @@ def _used(bundle: Bundle, compiled: Compiled) -> Iterator[_Key]:
         for program, site in compiled.linker.workshop.sites.items()
         if site.path[1] not in ("variables", "functions", "inputs")
     ]
-    if bundle.manifest and (detect := bundle.spec.detect):
-        site = Site(bundle.manifest, ("spec", "detect"))
-        libraries = [space for unit, space in compiled.namespaces.items() if unit.name in detect.imports]
-        Namespace(LibrarySpec(imports=detect.imports), site, libraries, compiled.linker).compile(
-            site, detect.expression
-        )
-        roots += programs_within(compiled, site)
+    if bundle.spec.detect:
+        roots.append(compiled.libraries.detect(bundle))
     return (
         _key(compiled, entry)
         for entry in definitions_reached(compiled, roots)

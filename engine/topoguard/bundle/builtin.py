@@ -15,20 +15,18 @@ ROOT = _CHECKOUT if _PACKAGE.parent.name == "engine" else _PACKAGE / "builtin"
 
 
 @cache
-def manifests() -> dict[str, dict[str, Path]]:
-    """By name, then by version, the highest first."""
-    found = []
-    for path in (ROOT / "bundles").glob("*.yaml"):
-        manifest = read_documents(path)[0].value
-        found.append((manifest["metadata"]["name"], manifest["spec"]["version"], path))
-    index: dict[str, dict[str, Path]] = {name: {} for name, _, _ in sorted(found)}
-    for name, version, path in sorted(found, key=lambda entry: parts(entry[1]), reverse=True):
-        index[name][version] = path
-    return index
+def manifests() -> dict[str, dict[Path, list[str]]]:
+    """By name, the highest first: each manifest, with its version and then those that it supersedes."""
+    written = {path: read_documents(path)[0].value for path in (ROOT / "bundles").glob("*.yaml")}
+    index: dict[str, dict[Path, list[str]]] = {}
+    for path in sorted(written, key=lambda path: parts(written[path]["spec"]["version"]), reverse=True):
+        name, spec = written[path]["metadata"]["name"], written[path]["spec"]
+        index.setdefault(name, {})[path] = [spec["version"], *spec.get("supersedes", ())]
+    return dict(sorted(index.items()))
 
 
 def all_manifests() -> list[Path]:
-    return [path for versions in manifests().values() for path in versions.values()]
+    return [path for versions in manifests().values() for path in versions]
 
 
 def default_refs() -> list[str]:

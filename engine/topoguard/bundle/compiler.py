@@ -2,26 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from topoguard.bundle import builtin
+from topoguard.bundle import models
 from topoguard.bundle.expressions import Site, Workshop
+from topoguard.bundle.libraries import Libraries
 from topoguard.bundle.namespaces import Linker, Namespace
 from topoguard.bundle.parameters import Given, Parameters
 from topoguard.bundle.policies import compile_policy
 from topoguard.bundle.selection import Selection
 from topoguard.bundle.sources import Bundle, Unit
-from topoguard.bundle.specs import make_spec
 from topoguard.cel import Program
-from topoguard.core.rules import ForeignPolicy, Names, Policy, RuleSet
+from topoguard.core.rules import Policy, RuleSet
 from topoguard.core.shapes import Shape
 from topoguard.kinds import Kind, Resource
 from topoguard.problems import Problem, TopoguardError, did_you_mean, in_file_order
-
-if TYPE_CHECKING:
-    from topoguard.bundle import models
 
 
 @dataclass
@@ -32,82 +29,73 @@ class Compiled:
     selection: Selection
     parameters: Parameters
     linker: Linker
-    namespaces: Mapping[Unit, Namespace]
+    libraries: Libraries
+    # The spec of every policy, even of one that an override turns off.
+    sites: Mapping[Policy, Site]
+
+    @property
+    def namespaces(self) -> Mapping[Unit, Namespace]:
+        return self.libraries.namespaces
 
 
-def compile_bundles(selection: Selection, given: Sequence[Given], cache: dict[str, Any]) -> Compiled:
+# Compiles the active bundles' policies of another format. One that an override turns off has no rules.
+OtherFormat = Callable[[Sequence[Bundle], Linker, Mapping[str, models.Override]], Mapping[Policy, Site]]
+
+
+def compile_bundles(
+    selection: Selection, given: Sequence[Given], cache: dict[str, Any], other_format: OtherFormat
+) -> Compiled:
     """Raises TopoguardError with every problem at once."""
-    compiler = _Compiler(selection.bundles, given, cache)
-    compiler.linker.workshop.problems += selection.problems
-    overrides = compiler.overrides()
-    policies = [
-        compile_policy(unit.model, bundle.name, compiler.namespace(unit), overrides)
-        for unit, bundle in compiler.units.items()
-        if bundle in selection.active and unit.model.kind == "Policy"
-    ]
-    # A library that nothing imports is still checked, unless it is only there to be borrowed from.
-    for unit, bundle in compiler.units.items():
-        if bundle in selection.active:
-            compiler.namespace(unit)
     active = [bundle for bundle in selection.bundles if bundle in selection.active]
-    foreign: Sequence[ForeignPolicy] = ()
-    if any(bundle.admission_documents for bundle in active):
-        from topoguard.bundle.admission import compile_admission  # Most runs are spared its models.
-
-        foreign = compile_admission(active, compiler.linker, overrides)
+    compiler = _Compiler(selection.bundles, active, given, cache)
+    compiler.linker.workshop.problems += selection.problems
+    overrides, libraries = compiler.overrides(), compiler.libraries
+    sites: dict[Policy, Site] = {}
+    for unit, bundle in libraries.units.items():
+        if unit.model.kind == "Policy" and bundle in active:
+            namespace = libraries.namespace(unit)
+            sites[compile_policy(unit.model, bundle.name, namespace, overrides)] = namespace.site
+    # A library that nothing imports is still checked, unless it is only there to be borrowed from.
+    for unit, bundle in libraries.units.items():
+        if bundle in active:
+            libraries.namespace(unit)
+    policies, shapes = list(sites), compiler.shapes()
+    provided = {name: definition.program for name, definition in libraries.provided.variables.items()}
     compiler.check_unique(policies)
-    rules = compiler.finish(policies)
-    rules.foreign = foreign
-    rules.bundles = [bundle.id for bundle in active]
-    rules.notes = selection.notes
-    return Compiled(rules, selection, compiler.parameters, compiler.linker, compiler.namespaces)
+    compiler.check_parameters()
+    sites |= (others := other_format(active, compiler.linker, overrides))
+    policies += [policy for policy in others if policy.rules]
+    rules = compiler.finish(policies, shapes)
+    rules.bundles, rules.notes, rules.provided = [bundle.id for bundle in active], selection.notes, provided
+    return Compiled(rules, selection, compiler.parameters, compiler.linker, libraries, sites)
 
 
-def compile_detect(bundle: Bundle, cache: dict[str, Any]) -> tuple[RuleSet, Names, Program]:
+def compile_detect(bundle: Bundle, cache: dict[str, Any]) -> tuple[RuleSet, Program]:
     """A bundle's `detect` expression, with a rule set that holds its default parameters and nothing else."""
-    assert bundle.manifest and bundle.spec.detect
-    compiler = _Compiler([bundle], (), cache)
-    site = Site(bundle.manifest, ("spec", "detect"))
-    namespace = compiler.link(make_spec("models:LibrarySpec", imports=bundle.spec.detect.imports), site)
-    program = namespace.compile(site.at("expression"), bundle.spec.detect.expression)
-    return compiler.finish([]), namespace.names, program
+    compiler = _Compiler([bundle], [], (), cache)
+    program = compiler.libraries.detect(bundle)
+    compiler.check_parameters()
+    return compiler.finish([], compiler.shapes()), program
 
 
 class _Compiler:
-    def __init__(self, bundles: Sequence[Bundle], given: Sequence[Given], cache: dict[str, Any]) -> None:
+    def __init__(
+        self,
+        bundles: Sequence[Bundle],
+        active: Sequence[Bundle],
+        given: Sequence[Given],
+        cache: dict[str, Any],
+    ) -> None:
         self._bundles = bundles
         self._workshop = Workshop(cache)
-        self.units: dict[Unit, Bundle] = {}
-        self.namespaces: dict[Unit, Namespace] = {}
-        self._libraries: dict[str, Unit] = {}
-        self._importing: list[Unit] = []
-        self._register_units()
+        self.linker = Linker(self._workshop, {}, {})
+        self.libraries = Libraries(bundles, active, self.linker)
         self.parameters = Parameters(self._declared_parameters(), self._workshop)
-        params = self.parameters.resolve([*map(_defaults_of, bundles), *given])
-        self.linker = Linker(self._workshop, params, _known_resources(self.units))
-
-    def namespace(self, unit: Unit) -> Namespace:
-        if unit not in self.namespaces:
-            self._importing.append(unit)
-            self.namespaces[unit] = self.link(unit.model.spec, Site(unit.document, ("spec",)))
-            self._importing.pop()
-        return self.namespaces[unit]
-
-    def link(self, spec: models.LibrarySpec, site: Site) -> Namespace:
-        imports = []
-        for position, name in enumerate(spec.imports):
-            library = self._libraries.get(name)
-            if library is None:
-                hint = did_you_mean(name, self._libraries) or "add the bundle that has it to uses or extends"
-                self._workshop.report(site.at("imports", position), f"there is no library '{name}'", hint)
-            elif library in self._importing:
-                self._workshop.report(site.at("imports", position), f"'{name}' imports itself through this")
-            else:
-                imports.append(self.namespace(library))
-        return Namespace(spec, site, imports, self.linker)
+        self.linker.params = self.parameters.resolve([*map(_defaults_of, bundles), *given])
+        self.linker.resources = _known_resources(self.libraries.units)
 
     def overrides(self) -> dict[str, models.Override]:
-        specs = [unit.model.spec for unit in self.units if unit.model.kind == "Policy"]
+        specs = [unit.model.spec for unit in self.libraries.units if unit.model.kind == "Policy"]
         ids = {rule.id for spec in specs for rule in spec.rules + spec.preflight}
         ids.update(*(bundle.admission_policy_names for bundle in self._bundles))
         overrides = {}
@@ -137,51 +125,34 @@ class _Compiler:
                     message = f"duplicate {what}: it is first defined at {first[key].locate()}"
                     self._workshop.problems.append(Problem(message, claimant.locate()))
 
-    def finish(self, policies: Sequence[Policy]) -> RuleSet:
-        shapes = self._shapes()
+    def check_parameters(self) -> None:
+        """In all that is compiled so far. To an admission policy, `params` is something else."""
         for program, site in self._workshop.sites.items():
             self.parameters.check_references(program, site)
+
+    def shapes(self) -> dict[Kind, list[Shape]]:
+        shapes: dict[Kind, list[Shape]] = {}
+        for unit, namespace in self.libraries.namespaces.items():
+            for position, named in enumerate(unit.model.spec.resources):
+                kind = Resource.of(named.api_version, named.kind).kind
+                try:
+                    if named.shape and (shape := Shape.parse(named.shape)) not in shapes.setdefault(kind, []):
+                        shapes[kind].append(shape)
+                except ValueError as error:
+                    self._workshop.report(namespace.site.at("resources", position, "shape"), str(error))
+        return shapes
+
+    def finish(self, policies: Sequence[Policy], shapes: Mapping[Kind, Sequence[Shape]]) -> RuleSet:
         if self._workshop.problems:
             raise TopoguardError(in_file_order(self._workshop.problems))
         return RuleSet((), policies, self.linker.params, self.linker.resources, shapes)
 
-    def _register_units(self) -> None:
-        named: dict[tuple[str, str], Unit] = {}
-        # The libraries of a built-in's edited copy replace the originals in every other built-in too.
-        copies = [
-            each for each in self._bundles if each.name in builtin.manifests() and not builtin.includes(each)
-        ]
-        edited = {unit.name for copy in copies for unit in copy.units if unit.model.kind == "Library"}
-        for bundle in self._bundles:
-            for unit in bundle.units:
-                if unit.name in edited and unit.model.kind == "Library" and builtin.includes(bundle):
-                    continue
-                first = named.setdefault((unit.model.kind, unit.name), unit)
-                if first is unit:
-                    self.units[unit] = bundle
-                elif first.document.value != unit.document.value:
-                    message = f"another {unit.model.kind} is called {unit.name}, in {first.document.file}"
-                    self._workshop.report(Site(unit.document, ("metadata", "name")), message)
-        self._libraries = {name: unit for (kind, name), unit in named.items() if kind == "Library"}
-
     def _declared_parameters(self) -> Iterator[tuple[models.ParameterSpec, Site]]:
         owners = [(bundle.spec.parameters, bundle.manifest) for bundle in self._bundles if bundle.manifest]
-        owners += [(unit.model.spec.parameters, unit.document) for unit in self.units]
+        owners += [(unit.model.spec.parameters, unit.document) for unit in self.libraries.units]
         for parameters, document in owners:
             for position, parameter in enumerate(parameters):
                 yield parameter, Site(document, ("spec", "parameters", position))
-
-    def _shapes(self) -> dict[Kind, list[Shape]]:
-        shapes: dict[Kind, list[Shape]] = {}
-        for unit, namespace in self.namespaces.items():
-            for position, named in enumerate(unit.model.spec.resources):
-                try:
-                    if named.shape:
-                        kind = Resource.of(named.api_version, named.kind).kind
-                        shapes.setdefault(kind, []).append(Shape.parse(named.shape))
-                except ValueError as error:
-                    self._workshop.report(namespace.site.at("resources", position, "shape"), str(error))
-        return shapes
 
 
 def _defaults_of(bundle: Bundle) -> Given:
@@ -196,6 +167,8 @@ def _known_resources(units: Iterable[Unit]) -> dict[Kind, Resource]:
         if model.kind == "Policy":
             references += model.spec.match.resources if model.spec.match else ()
             references += [output.resource for output in model.spec.outputs]
+        else:
+            references += [entry.resource for entry in model.spec.provides]
         for entry in references:
             if entry and not isinstance(entry, str):
                 written.setdefault(Resource.of(entry.api_version, entry.kind).kind, []).append(entry)

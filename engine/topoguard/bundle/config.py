@@ -4,25 +4,21 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING
 
+from topoguard.bundle.config_models import ConfigSpec
+from topoguard.bundle.formats import validate
 from topoguard.bundle.sources import read_file
-from topoguard.bundle.specs import make_spec, read_spec
 from topoguard.core.enforcement import Enforcement, Waiver
 from topoguard.fields import FieldPath
 from topoguard.files import Document, parse_documents
 from topoguard.problems import Location, Problem, TopoguardError
 
-if TYPE_CHECKING:
-    from topoguard.bundle.config_models import ConfigSpec
-
 DEFAULT_CONFIG = Path("topoguard.yaml")
-_FORMAT = "config_models:ConfigSpec"
 
 
 @dataclass(frozen=True)
 class Config:
-    spec: ConfigSpec = field(default_factory=lambda: make_spec(_FORMAT))
+    spec: ConfigSpec = field(default_factory=ConfigSpec)
     folder: Path = Path()
     document: Document | None = None
 
@@ -37,11 +33,7 @@ class Config:
             raise TopoguardError(Problem("a config is one YAML document", documents[1].locate(())))
         if not documents:
             return cls(folder=path.parent)
-        problems: list[Problem] = []
-        spec = read_spec(_FORMAT, documents[0], problems)
-        if problems:
-            raise TopoguardError(problems)
-        return cls(spec, path.parent, documents[0])
+        return cls(validate(ConfigSpec, documents[0]), path.parent, documents[0])
 
     def locate(self, path: FieldPath) -> Location | None:
         return self.document.locate(path) if self.document else None
@@ -50,7 +42,7 @@ class Config:
         waivers = [
             Waiver(
                 entry.rule,
-                **vars(entry.object),
+                **entry.object.model_dump(),
                 reason=entry.reason,
                 expires=entry.expires,
                 location=self.locate(("exceptions", position)),

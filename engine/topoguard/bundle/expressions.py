@@ -9,7 +9,7 @@ from typing import Any
 
 from topoguard import cel
 from topoguard.cel import CelError, Environment, Program
-from topoguard.core.rules import Template
+from topoguard.core.evaluation import Template
 from topoguard.fields import FieldPath
 from topoguard.files import Document
 from topoguard.problems import Location, Problem

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
@@ -65,15 +64,6 @@ def salvage(model: type[M], document: Document, problems: list[Problem]) -> M | 
             edits.append(Edit("move", (*path[:-1], *meant), source=path) if respell else Edit("remove", path))
         value = apply_edits(value, edits)
     return None
-
-
-def plain(value: Any) -> Any:
-    """With every model in it replaced by a plain object that has the same fields."""
-    if isinstance(value, BaseModel):
-        return SimpleNamespace(**{name: plain(field) for name, field in value})
-    if isinstance(value, dict):
-        return {key: plain(member) for key, member in value.items()}
-    return list(map(plain, value)) if isinstance(value, list) else value
 
 
 def _problem(model: type[BaseModel], document: Document, error: ErrorDetails) -> Problem:

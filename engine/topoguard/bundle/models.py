@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, Tag, model_validator
+from pydantic import BeforeValidator, Discriminator, Field, StringConstraints, Tag, model_validator
 
 from topoguard.bundle.formats import Cel, Identifier, M, Model, Name
 from topoguard.core.results import Severity
@@ -17,6 +17,13 @@ Status = Annotated[
         lambda v: str(v) if isinstance(v, bool) else v, json_schema_input_type=_StatusText | bool
     ),
 ]
+Import = Annotated[
+    str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]*( +as +[A-Za-z_][A-Za-z0-9_]*)?$")
+]
+QualifiedName = Annotated[
+    str, StringConstraints(pattern=r"^([A-Za-z_][A-Za-z0-9_]*\.)?[A-Za-z_][A-Za-z0-9_]*$")
+]
+Version = Annotated[str, StringConstraints(pattern=r"^(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$")]
 ParameterType = Literal["string", "boolean", "integer", "number", "list", "map"]
 # The API's own rules for a condition's type and reason.
 _CONDITION_TYPE = r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]$"
@@ -44,7 +51,7 @@ class NamedResource(ResourceSpec):
 
 
 ResourceRef = Annotated[
-    Annotated[Identifier, Tag("by name")] | Annotated[ResourceSpec, Tag("in full")],
+    Annotated[QualifiedName, Tag("by name")] | Annotated[ResourceSpec, Tag("in full")],
     Discriminator(lambda value: "by name" if isinstance(value, str) else "in full"),
 ]
 
@@ -133,6 +140,8 @@ class RuleSpec(Model):
     hint: str = Field("", description="How to mend it. May hold ${expression}.")
     fix: Cel | None = Field(None, description="A list of {set, value}, {remove} and {move, to} steps.")
     ratchet: bool | None = Field(None, description="Deny an update only for what that update introduces.")
+    key: str | None = Field(None, description="What tells its findings apart. May hold ${expression}.")
+    measure: Cel | None = Field(None, description="How bad a finding is, as a number. Larger is worse.")
 
     @model_validator(mode="after")
     def _checks_something(self) -> Self:
@@ -172,9 +181,25 @@ class ParameterSpec(Model):
     validations: list[ParameterValidation] = []
 
 
-class LibrarySpec(Model):
+class ProviderSpec(Model):
+    """What the library `provided` gives for one kind."""
+
+    resource: ResourceRef
+    gangs: Cel | None = Field(None, description="Over object: its gang, or a list of them.")
+    topologies: Cel | None = Field(None, description="Over inputs: a list of all topologies of this kind.")
+
+    @property
+    def what(self) -> str:
+        return "gangs" if self.gangs else "topologies"
+
+    @model_validator(mode="after")
+    def _gives_one_thing(self) -> Self:
+        return _exactly_one(self, gangs=self.gangs, topologies=self.topologies)
+
+
+class Definitions(Model):
     description: str = ""
-    imports: list[Name] = Field([], description="Libraries whose definitions, and imports, this can use.")
+    imports: list[Import] = Field([], description="Libraries, each as 'NAME as ALIAS' or just NAME.")
     parameters: list[ParameterSpec] = []
     resources: list[NamedResource] = []
     inputs: list[InputSpec] = []
@@ -182,11 +207,19 @@ class LibrarySpec(Model):
     functions: list[FunctionSpec] = []
 
 
+class LibrarySpec(Definitions):
+    provides: list[ProviderSpec] = []
+    exports: list[Name] = Field(
+        [], description="Libraries that come along when it is imported with no alias."
+    )
+    deprecated: bool = Field(False, description="Kept for others' sake: it gives way in any clash of names.")
+
+
 class Match(Model):
     resources: list[ResourceRef] = Field(min_length=1)
 
 
-class PolicySpec(LibrarySpec):
+class PolicySpec(Definitions):
     match: Match | None = Field(None, description="Without it the policy runs once, on its inputs alone.")
     match_conditions: list[MatchCondition] = []
     ratchet: bool = Field(False, description="The default for its rules.")
@@ -205,7 +238,7 @@ class PolicySpec(LibrarySpec):
 class Detect(Model):
     """Whether this version of the bundle suits the objects in view."""
 
-    imports: list[Name] = []
+    imports: list[Import] = []
     expression: Cel
 
 
@@ -214,7 +247,10 @@ class Override(Model):
 
 
 class BundleSpec(Model):
-    version: str = Field(pattern=r"^(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$")
+    version: Version
+    supersedes: dict[Version, str] = Field(
+        {}, description="Versions that it stands in for, with their digests."
+    )
     description: str = ""
     engine: str = Field("", description="The versions of topoguard that it runs on, such as '>=0.1'.")
     extends: list[str] = Field([], description="Bundles whose policies are included.")

@@ -5,25 +5,24 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from topoguard.bundle.expressions import Site, Workshop
+from topoguard.bundle.models import Definitions, InputSpec, ProviderSpec, ResourceRef, Target
 from topoguard.cel import CelError, Environment, Function, Program
-from topoguard.core.frames import call_cached
+from topoguard.core.definitions import Definition, Input, Names
+from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import INPUT_FUNCTIONS
-from topoguard.core.rules import Definition, Input, Names
 from topoguard.fields import Json
 from topoguard.kinds import Kind, Query, Resource
 from topoguard.problems import did_you_mean
-
-if TYPE_CHECKING:
-    from topoguard.bundle.models import InputSpec, LibrarySpec, ResourceRef, Target
 
 REQUEST_NAMES = frozenset({"object", "oldObject", "request"})
 _NAMES = (*sorted(REQUEST_NAMES), "params", "variables", "inputs")
 
 # What an expression can depend on: a top-level name, an input, a variable or a function.
 Dependency = str | Input | Definition
+Functions = dict[str, tuple[Definition, Function]]
 
 
 @dataclass
@@ -37,12 +36,21 @@ class Linker:
     direct: dict[Program, set[Dependency]] = field(default_factory=dict)
     sites: dict[Input | Definition, Site] = field(default_factory=dict)
 
+    def link(self, program: Program, roots: Mapping[str, Names], functions: Functions) -> Program:
+        direct = self.direct[program] = set[Dependency](program.names - roots.keys())
+        direct.update(functions[name][0] for name in program.calls if name in functions)
+        for (root, *steps), _ in program.paths:
+            if root in roots:
+                members: Mapping[str, Dependency] = roots[root].variables or roots[root].inputs
+                direct.update([members[steps[0]]] if steps and steps[0] in members else members.values())
+        return program
+
     def reach(self, programs: Iterable[Program | None]) -> set[Dependency]:
         """Everything that these depend on, through any number of variables and functions."""
         reached: set[Dependency] = set()
-        pending = list(programs)
+        pending = list(filter(None, programs))
         while pending:
-            for dependency in self.direct.get(pending.pop(), set()) - reached:  # type: ignore[arg-type]
+            for dependency in self.direct.get(pending.pop(), set()) - reached:
                 reached.add(dependency)
                 if isinstance(dependency, Definition):
                     pending.append(dependency.program)
@@ -50,17 +58,41 @@ class Linker:
 
 
 class Namespace:
-    def __init__(self, spec: LibrarySpec, site: Site, imports: Sequence[Namespace], linker: Linker) -> None:
-        self.site = site
-        self.linker = linker
-        self.workshop = linker.workshop
-        self.names = Names()
-        self.resources: dict[str, Resource] = {}
-        self.functions: dict[str, tuple[Definition, Function]] = {}
+    """What is imported under an alias is held as `alias.name`, and is not passed on."""
+
+    def __init__(self, site: Site, linker: Linker, hosts: Sequence[Function] = ()) -> None:
+        self.site, self.linker, self.workshop = site, linker, linker.workshop
+        self.variables: dict[str, Definition] = {}
+        self.inputs: dict[str, Input] = {}
+        self.roots = {"variables": Names(variables=self.variables), "inputs": Names(inputs=self.inputs)}
+        self.resources: dict[str, list[Resource]] = {}
+        self.functions: Functions = {}
+        self.aliased: dict[str, Namespace] = {}
+        # The libraries that come along when this one is imported with no alias.
+        self.exports: list[Namespace] = []
+        self.providers: list[tuple[ProviderSpec, Resource, Definition]] = []
+        self._hosts = (*INPUT_FUNCTIONS, *hosts)
         self._environment: Environment | None = None
-        for position, library in enumerate(imports):
-            self._import(library, site.at("imports", position))
-        self._define(spec)
+
+    def include(self, library: Namespace, site: Site | None) -> None:
+        """With no `site` to report a clash at, the library's names give way."""
+        for table in ("resources", "functions", "variables", "inputs"):
+            for name, value in getattr(library, table).items():
+                if "." not in name:
+                    self._add(getattr(self, table), name, value, site)
+        for exported in library.exports:
+            self.include(exported, site)
+
+    def include_as(self, alias: str, library: Namespace, site: Site) -> None:
+        if alias in _NAMES or self.aliased.setdefault(alias, library) is not library:
+            self.workshop.report(site, f"the name '{alias}' is taken", "choose another alias")
+            return
+        self.roots |= {alias: library.roots["variables"], f"{alias}.inputs": library.roots["inputs"]}
+        self.resources |= {f"{alias}.{name}": kinds for name, kinds in library.resources.items()}
+        for name, (definition, own) in library.functions.items():
+            if "." not in name:
+                function = Function(f"{alias}.{name}", own.implementation, own.arity, takes_scope=True)
+                self.functions[function.name] = definition, function
 
     def compile(self, site: Site, text: str, parameters: Sequence[str] = ()) -> Program:
         for name in set(parameters).intersection(_NAMES):
@@ -74,15 +106,20 @@ class Namespace:
         parts = self.workshop.template(self.environment, site, text, parameters)
         return [part if isinstance(part, str) else self._linked(part) for part in parts]
 
-    def resource(self, site: Site, reference: ResourceRef) -> Resource:
+    def kinds(self, site: Site, reference: ResourceRef) -> list[Resource]:
         if not isinstance(reference, str):
             written = Resource.of(reference.api_version, reference.kind)
             known = self.linker.resources[written.kind]
-            return Resource(known.kind, written.version, known.plural, known.scope)
+            return [Resource(known.kind, written.version, known.plural, known.scope)]
         if reference not in self.resources:
             hint = did_you_mean(reference, self.resources) or "write {apiVersion: ..., kind: ...}"
             self.workshop.report(site, f"no resource is named '{reference}'", hint)
-        return self.resources.get(reference) or Resource.of("", reference)
+        return self.resources.get(reference, [Resource.of("", reference)])
+
+    def resource(self, site: Site, reference: ResourceRef) -> Resource:
+        if len(kinds := self.kinds(site, reference)) != 1:
+            self.workshop.report(site, f"one kind is wanted here, and '{reference}' stands for {len(kinds)}")
+        return kinds[0] if kinds else Resource.of("", "")
 
     def query(self, site: Site, target: Target) -> Query | None:
         """None for a target that has no resource or is not enabled."""
@@ -121,47 +158,30 @@ class Namespace:
         if self._environment is None:
             self._environment = Environment(
                 _NAMES,
-                fields={"variables": list(self.names.variables), "inputs": list(self.names.inputs)},
-                functions=[*INPUT_FUNCTIONS, *(function for _, function in self.functions.values())],
+                fields={root: [*names.variables, *names.inputs] for root, names in self.roots.items()},
+                functions=[*self._hosts, *(function for _, function in self.functions.values())],
+                keys=self.roots,
                 cache=self.workshop.cache,
             )
         return self._environment
 
     def _linked(self, program: Program) -> Program:
-        direct: set[Dependency] = set(program.names)
-        direct.update(self.functions[name][0] for name in program.calls if name in self.functions)
-        tables: dict[str | None, Mapping[str, Dependency]]
-        tables = {"variables": self.names.variables, "inputs": self.names.inputs}
-        for (root, *steps), _ in program.paths:
-            if table := tables.get(root):
-                direct.update([table[steps[0]]] if steps and steps[0] in table else table.values())
-        self.linker.direct[program] = direct
-        return program
+        return self.linker.link(program, self.roots, self.functions)
 
-    def _import(self, library: Namespace, site: Site) -> None:
-        pairs: list[tuple[dict[str, Any], dict[str, Any]]] = [
-            (self.resources, library.resources),
-            (self.functions, library.functions),
-            (self.names.variables, library.names.variables),
-            (self.names.inputs, library.names.inputs),
-        ]
-        for own, imported in pairs:
-            for name, value in imported.items():
-                self._add(own, name, value, site)
+    def _add(self, table: dict[str, Any], name: str, value: Any, site: Site | None) -> None:
+        self._environment = None
+        if table.setdefault(name, value) is not value and site:
+            hint = "import one under an alias, as in 'NAME as ALIAS'" * (site.path[-2] == "imports")
+            self.workshop.report(site, f"'{name}' is already defined, here or in an imported library", hint)
 
-    def _add(self, table: dict[str, Any], name: str, value: Any, site: Site) -> None:
-        if table.setdefault(name, value) is not value:
-            self.workshop.report(site, f"'{name}' is already defined, here or in an imported library")
-
-    def _define(self, spec: LibrarySpec) -> None:
-        site = self.site
+    def define(self, spec: Definitions) -> None:
         for position, named in enumerate(spec.resources):
-            place = site.at("resources", position)
-            self._add(self.resources, named.name, self.resource(place, named), place.at("name"))
-        inputs = [Input(entry.name, self.names) for entry in spec.inputs]
-        variables = [Definition(entry.name, self.names) for entry in spec.variables]
-        self._declare(self.names.inputs, "inputs", inputs)
-        self._declare(self.names.variables, "variables", variables)
+            place = self.site.at("resources", position)
+            self._add(self.resources, named.name, self.kinds(place, named), place.at("name"))
+        inputs = [Input(entry.name) for entry in spec.inputs]
+        variables = [Definition(entry.name) for entry in spec.variables]
+        self._declare(self.inputs, "inputs", inputs)
+        self._declare(self.variables, "variables", variables)
         functions = [self._define_function(spec, position) for position in range(len(spec.functions))]
         for variable, entry in zip(variables, spec.variables, strict=True):
             variable.program = self.compile(self.linker.sites[variable].at("expression"), entry.expression)
@@ -184,15 +204,14 @@ class Namespace:
             place = self.linker.sites[entry] = self.site.at(key, position)
             self._add(table, entry.name, entry, place.at("name"))
 
-    def _define_function(self, spec: LibrarySpec, position: int) -> Definition:
+    def _define_function(self, spec: Definitions, position: int) -> Definition:
         entry = spec.functions[position]
-        definition = Definition(entry.name, self.names, shared=entry.cached)
+        definition = Definition(entry.name, shared=entry.cached)
         place = self.linker.sites[definition] = self.site.at("functions", position)
         definition.program = self.compile(place.at("expression"), entry.expression, entry.parameters)
-        call = partial(call_cached, definition) if entry.cached else definition.program.run
+        call = partial(_call_cached, definition) if entry.cached else definition.program.run
         function = Function(entry.name, call, len(entry.parameters), takes_scope=True)
         self._add(self.functions, entry.name, (definition, function), place.at("name"))
-        self._environment = None
         return definition
 
     def _define_input(self, declared: Input, spec: InputSpec) -> None:
@@ -205,7 +224,12 @@ class Namespace:
             name: self.compile(site.at("indexes", name), text) for name, text in spec.indexes.items()
         }
         reached = self.linker.reach([declared.filter, declared.projection, *declared.indexes.values()])
-        if forbidden := reached & {"inputs", "oldObject", "request"}:
+        names = {"inputs" if isinstance(entry, Input) else entry for entry in reached}
+        if forbidden := names & {"inputs", "oldObject", "request"}:
             self.workshop.report(
                 site.at("name"), f"an input is made from one object, so cannot read {forbidden.pop()}"
             )
+
+
+def _call_cached(definition: Definition, scope: Evaluation, *arguments: Any) -> Any:
+    return scope.shared(definition, *arguments)

@@ -5,15 +5,13 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from topoguard.bundle.expressions import Site, Workshop
+from topoguard.bundle.models import ParameterSpec
 from topoguard.cel import CelError, Environment, Program
 from topoguard.fields import Edit, FieldPath, Json, apply_edits
 from topoguard.problems import Location, Problem, did_you_mean
-
-if TYPE_CHECKING:
-    from topoguard.bundle.models import ParameterSpec
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),

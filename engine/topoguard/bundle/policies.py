@@ -4,15 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING
 
+from topoguard.bundle import models
 from topoguard.bundle.expressions import Site
 from topoguard.bundle.namespaces import Namespace
 from topoguard.cel import Program
-from topoguard.core.rules import Case, ConditionRule, Input, OutputRule, Policy, Rule
-
-if TYPE_CHECKING:
-    from topoguard.bundle import models
+from topoguard.core.definitions import Input
+from topoguard.core.judging import NativePolicy
+from topoguard.core.rules import Case, ConditionRule, OutputRule, Policy, Rule
 
 # As CEL, `x in list` is a bool and so no use in forEach: that leaves it free to name the item.
 _NAMED_ITEM = re.compile(r"\s*([A-Za-z_][A-Za-z0-9_]*)\s+in\s")
@@ -26,7 +25,7 @@ def compile_policy(
     def rules(key: str, written: Sequence[models.RuleSpec]) -> list[Rule]:
         kept = []
         for position, entry in enumerate(written):
-            rule = _rule(entry, site.at(key, position), namespace, bundle, spec.ratchet)
+            rule = _rule(entry, site.at(key, position), namespace, spec.ratchet)
             severity = overrides[rule.id].severity if rule.id in overrides else rule.severity
             if severity != "off":
                 rule.severity = severity
@@ -41,7 +40,9 @@ def compile_policy(
 
     matched = spec.match.resources if spec.match else []
     resources = [
-        namespace.resource(site.at("match", "resources", i), entry) for i, entry in enumerate(matched)
+        kind
+        for i, entry in enumerate(matched)
+        for kind in namespace.kinds(site.at("match", "resources", i), entry)
     ]
     match_conditions = [
         namespace.compile(site.at("matchConditions", position, "expression"), entry.expression)
@@ -62,11 +63,11 @@ def compile_policy(
             condition.when,
             *(part for case in condition.cases for part in (case.when, *case.message)),
         ]
-    return Policy(
+    return NativePolicy(
         name=model.metadata.name,
         bundle=bundle,
         resources=resources,
-        names=namespace.names,
+        standalone=not spec.match,
         match_conditions=match_conditions,
         rules=checks,
         preflight=preflight,
@@ -80,23 +81,15 @@ def compile_policy(
 
 
 def _parts(rule: Rule) -> list[object]:
-    texts = (*rule.message, *rule.field_path, *rule.hint)
-    return [
-        rule.when,
-        rule.skip_when,
-        rule.for_each,
-        rule.expression,
-        rule.message_expression,
-        rule.fix,
-        *texts,
-    ]
+    texts = (rule.message_expression, *rule.message, *rule.field_path, *rule.hint, *(rule.key or ()))
+    return [rule.when, rule.skip_when, rule.for_each, rule.expression, rule.fix, rule.measure, *texts]
 
 
 def item_name(for_each: str) -> str:
     return named[1] if (named := _NAMED_ITEM.match(for_each)) else "item"
 
 
-def _rule(spec: models.RuleSpec, site: Site, namespace: Namespace, bundle: str, ratchet: bool) -> Rule:
+def _rule(spec: models.RuleSpec, site: Site, namespace: Namespace, ratchet: bool) -> Rule:
     for_each, item = None, []
     if spec.for_each is not None:
         named = _NAMED_ITEM.match(spec.for_each)
@@ -105,7 +98,6 @@ def _rule(spec: models.RuleSpec, site: Site, namespace: Namespace, bundle: str, 
     message = namespace.template(site.at("message"), spec.message, item)
     return Rule(
         id=spec.id,
-        bundle=bundle,
         description=spec.description,
         severity=spec.severity,
         operations=frozenset(spec.operations),
@@ -120,6 +112,9 @@ def _rule(spec: models.RuleSpec, site: Site, namespace: Namespace, bundle: str, 
         field_path=namespace.template(site.at("fieldPath"), spec.field_path, item),
         hint=namespace.template(site.at("hint"), spec.hint, item),
         fix=namespace.optional(site.at("fix"), spec.fix, item),
+        # A message may well hold the measure, so with one it no longer tells findings apart.
+        key=namespace.template(site.at("key"), spec.key or "", item) if spec.key or spec.measure else None,
+        measure=namespace.optional(site.at("measure"), spec.measure, item),
         locate=site.at("id").locate,
     )
 

@@ -8,11 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from topoguard import __version__
 from topoguard.bundle import builtin
 from topoguard.bundle.sources import Bundle, Faulty, load_bundle
 from topoguard.bundle.versions import satisfies
 from topoguard.problems import Location, Problem, TopoguardError, did_you_mean, in_file_order
+from topoguard.version import __version__
 
 
 @dataclass(frozen=True)
@@ -35,10 +35,11 @@ class Wanted:
         is_builtin = self.ref.partition("@")[0] in builtin.manifests()
         return None if is_builtin or not os.path.exists(path) else path  # noqa: PTH110 (never raises)
 
-    def accepts(self, version: str) -> bool:
+    def accepts(self, *versions: str) -> bool:
+        """Any of them."""
         ranges = (self.version, "" if self.path else self.ref.partition("@")[2])
         try:
-            return all(satisfies(version, wanted) for wanted in ranges)
+            return any(all(satisfies(version, wanted) for wanted in ranges) for version in versions)
         except ValueError as error:
             raise self.problem(str(error)) from None
 
@@ -136,27 +137,29 @@ class _Selector:
         first = self._named.setdefault(bundle.name, bundle) if bundle.manifest else bundle
         if first.digest != bundle.digest:
             raise wanted.problem(f"two different bundles are called {bundle.name}", "select only one of them")
-        if not wanted.accepts(bundle.spec.version):
-            asked = f"{wanted.ref} {wanted.version}".strip()
-            raise wanted.problem(
-                f"{asked} is asked for, but the one selected is version {bundle.spec.version}"
-            )
-        if wanted.digest and wanted.digest != bundle.digest:
+        version, asked = bundle.spec.version, f"{wanted.ref} {wanted.version}".strip()
+        if not wanted.accepts(version, *bundle.spec.supersedes):
+            raise wanted.problem(f"{asked} is asked for, but the one selected is version {version}")
+        if wanted.digest and wanted.digest not in _digests(bundle):
             raise wanted.problem(f"{bundle.name} is pinned to {wanted.digest}, but is {bundle.digest}")
+        if not wanted.accepts(version) or (wanted.digest and wanted.digest != bundle.digest):
+            note = f"took {bundle.name}@{version}, which supersedes the one that is pinned"
+            self._selection.notes += [note] * (note not in self._selection.notes)
         return first
 
     def _built_in(self, wanted: Wanted) -> Bundle:
         name = wanted.ref.partition("@")[0]
-        versions = builtin.manifests().get(name)
-        if not versions:
+        manifests = builtin.manifests().get(name)
+        if not manifests:
             hint = did_you_mean(name, builtin.manifests()) or f"built in: {', '.join(builtin.manifests())}"
             raise wanted.problem(f"'{wanted.ref}' is neither a built-in bundle nor a file or folder", hint)
-        candidates = [path for version, path in versions.items() if wanted.accepts(version)]
+        candidates = [path for path, answered in manifests.items() if wanted.accepts(*answered)]
+        versions = [answered[0] for answered in manifests.values()]
         if not candidates:
             raise wanted.problem(f"{name} has no such version", f"it has {', '.join(versions)}")
         for path in candidates:
             bundle = self._load(path)
-            if len(candidates) == 1 or not bundle.spec.detect or wanted.digest == bundle.digest:
+            if len(candidates) == 1 or not bundle.spec.detect or wanted.digest in _digests(bundle):
                 return bundle
             if not wanted.digest and self._selection.detected.setdefault(bundle, self._detects(bundle)):
                 self._selection.notes.append(f"took {name}@{bundle.spec.version}, by the objects in view")
@@ -177,6 +180,11 @@ class _Selector:
         if not needed.accepts(__version__):
             raise needed.problem(f"{bundle.name} needs topoguard {needed.version}; this is {__version__}")
         return bundle
+
+
+def _digests(bundle: Bundle) -> list[str]:
+    """Only a built-in is believed about those before it: anyone could write that into a bundle."""
+    return [bundle.digest, *(bundle.spec.supersedes.values() if builtin.includes(bundle) else ())]
 
 
 def _needs(bundle: Bundle) -> list[tuple[Wanted, bool]]:

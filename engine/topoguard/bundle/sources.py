@@ -9,17 +9,16 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from topoguard.bundle import archive
-from topoguard.bundle.specs import API_VERSION, make_spec, read_spec
+from topoguard.bundle.formats import salvage
+from topoguard.bundle.models import BundleSpec, Library, Manifest, Policy
 from topoguard.core.rules import BundleId
 from topoguard.fields import FieldPath, value_at
 from topoguard.files import Document, find_files, parse_documents
+from topoguard.kinds import API_VERSION
 from topoguard.problems import Location, Problem, TopoguardError, did_you_mean
-
-if TYPE_CHECKING:
-    from topoguard.bundle.models import BundleSpec, Library, Policy
 
 MANIFEST_NAME = "bundle.yaml"
 TEST_SUFFIXES = (".test.yaml", ".test.yml")
@@ -39,6 +38,10 @@ class Unit:
     @property
     def name(self) -> str:
         return self.model.metadata.name
+
+    @property
+    def deprecated(self) -> bool:
+        return self.model.kind == "Library" and self.model.spec.deprecated
 
 
 @dataclass(frozen=True, eq=False)
@@ -155,20 +158,23 @@ def assemble(
     documents = list(documents)
     folder = path if packed or path.is_dir() else path.parent
     manifests = [document for document in documents if _kind(document) == "Bundle"]
-    spec = make_spec("models:BundleSpec", version="0.0.0")
+    spec = BundleSpec(version="0.0.0")
     problems += [
         Problem(f"a second bundle, after the one in {manifests[0].file}", extra.locate(), "name one of them")
         for extra in manifests[1:2]
     ]
     faults: list[Problem] = []
-    manifest = read_spec("models:Manifest", manifests[0], faults) if manifests else None
+    manifest = salvage(Manifest, manifests[0], faults) if manifests else None
     if manifest:
         name, spec = manifest.metadata.name, manifest.spec
         if not packed:
             folder = Path(manifests[0].file).parent
             documents += _listed(spec, manifests[0], folder, {entry.file for entry in documents}, problems)
     written = [document for document in documents if _kind(document) in _UNIT_KINDS]
-    models = [read_spec(f"models:{_kind(document)}", document, faults) for document in written]
+    models = [
+        salvage(Policy, each, faults) if _kind(each) == "Policy" else salvage(Library, each, faults)
+        for each in written
+    ]
     units = [Unit(model, document) for model, document in zip(models, written, strict=True) if model]
     admission = [document for document in documents if _kind(document) in _ADMISSION_KINDS]
     if not (problems or manifests or written or admission):

@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from topoguard import __version__
 from topoguard.cli import streams
 from topoguard.problems import TopoguardError
+from topoguard.version import __version__
 
 # In the order that help shows them. Each is `command` in the module of that name.
 _COMMANDS = "check audit plan fix render serve manifests init test lint explain eval bundle".split()  # noqa: SIM905

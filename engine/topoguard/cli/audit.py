@@ -6,9 +6,9 @@ from collections.abc import Sequence
 
 import click
 
-from topoguard.bundle.loading import Settings, load
 from topoguard.cli import options
 from topoguard.cli.output import print_report, progress, report_options
+from topoguard.loading import Settings, load
 from topoguard.report.model import FailOn
 from topoguard.runs.judging import audit
 

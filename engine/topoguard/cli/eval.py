@@ -10,17 +10,17 @@ from typing import Any
 import click
 
 from topoguard.bundle.compiler import Compiled
-from topoguard.bundle.loading import Settings, load
 from topoguard.bundle.namespaces import REQUEST_NAMES, Namespace
+from topoguard.bundle.providers import PROVIDED
 from topoguard.cel import CelError, Environment, to_json
 from topoguard.cel.errors import brief
 from topoguard.cli import options
-from topoguard.core.batch import Batch
-from topoguard.core.frames import Frame
 from topoguard.core.results import Request
-from topoguard.core.rules import Names, RuleSet
+from topoguard.core.rules import RuleSet
+from topoguard.engine import Engine
 from topoguard.files import Document, read_manifests
 from topoguard.kinds import ref_of
+from topoguard.loading import Settings, load
 from topoguard.problems import Location, Problem, TopoguardError, did_you_mean
 from topoguard.report.terminal import printable, show_problems
 
@@ -58,34 +58,46 @@ def command(
             if name and not manifests.documents:
                 raise TopoguardError(Problem("holds no Kubernetes object", Location(name)))
         # Trying out plain CEL needs no bundle, and should work even while one is faulty.
-        needs_bundles = policy or settings.refs or settings.params or "params" in expression
+        mentioned = any(name in expression for name in ("params", f"{PROVIDED}."))
+        needs_bundles = policy or settings.refs or settings.params or mentioned
         compiled = load(settings, workspace.everything) if needs_bundles else None
-        namespace = _namespace(compiled, policy) if compiled and policy else None
-        environment = namespace.environment if namespace else Environment([*REQUEST_NAMES, "params"])
+        environment = _environment(compiled, policy) if compiled else Environment([*REQUEST_NAMES, "params"])
         try:
             program = environment.compile(expression)
         except CelError as error:
             raise TopoguardError(Problem(error.message, _span(expression, error), error.hint)) from None
         if python:
             click.echo("\n".join(map(printable, program.python.splitlines())))
-        batch = workspace.batch(compiled.rules if compiled else RuleSet((), (), {}, {}, {}))
-        requests = list(_requests(batch, workspace.given.documents, before.documents))
+        engine = workspace.engine(compiled.rules if compiled else RuleSet())
+        requests = list(_requests(engine, workspace.given.documents, before.documents))
         subjects: Sequence[Request | None] = requests if path or python else [None]
         failed = False
         for request in subjects:
             label = f"{request.ref}: " if request and len(requests) > 1 else ""
-            with Frame(batch.view, request) as frame:
-                frame.enter(namespace.names if namespace else Names())
-                try:
-                    click.echo(printable(label) + _shown(program.run(frame)))
-                except CelError as error:
-                    failed = True
-                    # An error within a variable or a function has its span in another text.
-                    here = f"`{brief(expression[error.offset :][: error.length])}`" in error.message
-                    where = _span(expression, error) if here else None
-                    click.echo(show_problems([Problem(label + error.message, where, error.hint)]), err=True)
+            try:
+                click.echo(printable(label) + _shown(engine.compute(program, request)))
+            except CelError as error:
+                failed = True
+                # An error within a variable or a function has its span in another text.
+                here = f"`{brief(expression[error.offset :][: error.length])}`" in error.message
+                where = _span(expression, error) if here else None
+                click.echo(show_problems([Problem(label + error.message, where, error.hint)]), err=True)
     if failed:
         raise click.exceptions.Exit(1)
+
+
+def _environment(compiled: Compiled, policy: str | None) -> Environment:
+    """What is imported under an alias can be reached without it too, where that name is free."""
+    provided = compiled.libraries.provided
+    scratch, libraries = Namespace(provided.site, compiled.linker), {PROVIDED: provided}
+    if policy:
+        chosen = _namespace(compiled, policy)
+        libraries |= chosen.aliased
+        for library in (chosen, *chosen.aliased.values()):
+            scratch.include(library, None)
+    for alias, library in libraries.items():
+        scratch.include_as(alias, library, provided.site)
+    return scratch.environment
 
 
 def _namespace(compiled: Compiled, name: str) -> Namespace:
@@ -98,12 +110,12 @@ def _namespace(compiled: Compiled, name: str) -> Namespace:
     return named[name]
 
 
-def _requests(batch: Batch, given: Sequence[Document], before: Sequence[Document]) -> Iterator[Request]:
+def _requests(engine: Engine, given: Sequence[Document], before: Sequence[Document]) -> Iterator[Request]:
     """Old objects pair with new ones by identity, unless there is only one of each."""
-    placed = (batch.view.resource(document.value).placed(document.value) for document in before)
+    placed = (engine.view.resource(document.value).placed(document.value) for document in before)
     olds = {ref_of(obj): obj for obj in placed}
     for document in given:
-        request = batch.applying(document.value)
+        request = engine.applying(document.value)
         old = next(iter(olds.values())) if len(given) == len(before) == 1 else olds.get(request.ref)
         yield Request("UPDATE", request.object, old) if old else request
 

@@ -10,8 +10,8 @@ from topoguard.authoring.contents import Part, label_of, programs_within
 from topoguard.authoring.explaining import Explanation, explain, find_parts, source_of
 from topoguard.authoring.tracing import Reading
 from topoguard.bundle.compiler import Compiled
-from topoguard.bundle.loading import Settings, load
 from topoguard.cli import options
+from topoguard.loading import Settings, load
 from topoguard.problems import TopoguardError
 from topoguard.report.terminal import paint, printable, show_finding
 
@@ -33,8 +33,9 @@ def command(
 ) -> None:
     """Show a rule, and the values that decide it for some objects.
 
-    RULE is a rule's id, a condition's type or an output's name. The objects are taken as `check`
-    takes them; with only a state, all of that is audited. The verdict does not change the exit status.
+    RULE is a rule's id, an admission policy's name, a condition's type or an output's name. The objects
+    are taken as `check` takes them; with only a state, all of that is audited. The verdict does not
+    change the exit status.
     """
     with state.open(paths, delete) as workspace:
         if workspace.problems:
@@ -60,7 +61,7 @@ def _definition(part: Part, compiled: Compiled) -> Iterator[str]:
     yield f"{paint(printable(f'{part.noun} {part.name}'))} {printable(', at '.join(facts))}"
     if part.noun == "rule":
         severity = part.rule.severity if part.rule else "off"
-        overridden = " (by an override)" * (severity != part.spec.severity)
+        overridden = " (by an override)" * (severity != part.severity)
         subjects = f" of {', '.join(part.kinds)}" if part.kinds else ""
         yield printable(f"severity {severity}{overridden}; on {', '.join(part.operations)}{subjects}")
     yield ""
@@ -72,7 +73,7 @@ def _definition(part: Part, compiled: Compiled) -> Iterator[str]:
     places = {
         label_of(compiled, entry): linker.sites[entry].locate()
         for entry in used
-        if not isinstance(entry, str)
+        if not isinstance(entry, str) and entry in linker.sites
     }
     if places:
         yield "\nIt uses:"

@@ -8,11 +8,11 @@ from dataclasses import replace
 
 import click
 
-from topoguard.bundle.loading import Settings, load
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
 from topoguard.core.snapshot import Snapshot
 from topoguard.files import read_manifests
+from topoguard.loading import Settings, load
 from topoguard.problems import Problem, TopoguardError
 from topoguard.report.model import Report
 from topoguard.report.repairs import Repair, as_json, closing, exit_status, show_repair
@@ -70,7 +70,7 @@ def _fix_cluster(
         assert cluster
         workspace = Workspace.read(live=cluster)
         rules = load(settings, workspace.state).rules
-        fixer = ClusterFixer(workspace.batch(rules), cluster, write, options.today())
+        fixer = ClusterFixer(workspace.engine(rules), cluster, write, options.today())
         repairs = _follow(fixer.run(), output)
         after = Workspace.read(live=Snapshot(fixer.results.values(), base=workspace.state))
         return repairs, audit(rules, after, options.today(), progress("judging"))

@@ -4,15 +4,15 @@ from __future__ import annotations
 
 import click
 
-from topoguard import __version__
-from topoguard.bundle.loading import Settings, load
 from topoguard.cli.options import State, settings_options, state_options
 from topoguard.cli.serve import namespace_name
 from topoguard.cluster.manifests import Installation
 from topoguard.cluster.needs import NAME
 from topoguard.files import dump_yaml
+from topoguard.loading import Settings, load
 from topoguard.problems import TopoguardError
 from topoguard.report.terminal import printable
+from topoguard.version import __version__
 
 # kubectl apply keeps a copy of each object in an annotation, and those are limited to 256 KiB.
 _MAX_APPLIED = 220_000

@@ -6,16 +6,17 @@ import functools
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from datetime import UTC, date, datetime
+from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
+from topoguard import engine
 from topoguard.bundle.config import Config
-from topoguard.bundle.loading import Settings
-from topoguard.core.view import Unreadable
+from topoguard.core.results import Unreadable
 from topoguard.files import parse_value
+from topoguard.loading import Settings
 from topoguard.problems import TopoguardError
 from topoguard.runs.workspace import Progress, Workspace
 
@@ -26,7 +27,7 @@ Command = Callable[..., Any]
 
 
 def today() -> date:
-    return datetime.now(UTC).date()
+    return engine.today()
 
 
 def assignments(written: Sequence[str], option: str) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 import click
 
-from topoguard.bundle.loading import Settings, load
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
+from topoguard.loading import Settings, load
 from topoguard.report.plan import as_json, as_markdown, as_text
 from topoguard.runs.planning import plan
 

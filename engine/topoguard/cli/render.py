@@ -8,10 +8,10 @@ from collections.abc import Sequence
 
 import click
 
-from topoguard.bundle.loading import Settings, load
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
 from topoguard.files import dump_yaml
+from topoguard.loading import Settings, load
 from topoguard.problems import Problem, TopoguardError
 from topoguard.report.summary import bundles_of
 from topoguard.report.terminal import show_finding

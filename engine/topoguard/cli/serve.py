@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from topoguard.bundle.loading import Settings
 from topoguard.cli.options import cluster_options, settings_options
+from topoguard.loading import Settings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
 

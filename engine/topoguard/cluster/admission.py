@@ -5,18 +5,16 @@ from __future__ import annotations
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import UTC, datetime
 from functools import partial
 
 from topoguard.cluster import telemetry
 from topoguard.cluster.cache import Cache
 from topoguard.cluster.connection import ApiError
 from topoguard.cluster.pacing import SharedCalls
-from topoguard.core.frames import Frame, Reads
-from topoguard.core.judging import judge
+from topoguard.core.definitions import Input
 from topoguard.core.results import Finding, Request, Result
-from topoguard.core.rules import Input
-from topoguard.core.tables import Table
+from topoguard.core.tables import AllObjects, IndexEntry, OneObject, PickedKey, TableRead
+from topoguard.engine import today
 from topoguard.fields import Json, format_path
 from topoguard.kinds import Kind, Ref
 
@@ -37,19 +35,17 @@ class Admission:
     def __init__(self, cache: Cache) -> None:
         self._cache = cache
         self._calls = SharedCalls()
-        rules = cache.view.rules
         self._inputs_of: dict[str, frozenset[Input]] = {
             name: policy.judging_inputs
-            for policy in rules.policies
+            for policy in cache.engine.rules.policies
             for name in (policy.name, *(rule.id for rule in policy.rules))
         }
-        self._inputs_of |= {policy.name: frozenset(policy.inputs) for policy in rules.foreign}
 
     async def answer(self, request: Request) -> Json:
         """The `response` of an AdmissionReview, without its uid."""
-        result, reads = self._judge(request)
+        result = self._cache.engine.evaluate(request, today())
         if not result.allowed:
-            result = await self._confirmed(result, reads)
+            result = await self._confirmed(result)
         _count(result)
         errors = [finding for finding in result.findings if finding.blocks]
         others = [finding for finding in result.findings if not finding.blocks]
@@ -57,31 +53,27 @@ class Admission:
         if errors:
             rules = sorted({finding.rule for finding in errors})
             telemetry.log("denied", object=str(request.ref), operation=request.operation, rules=rules)
-        if warnings := [finding for finding in others if finding.severity != "info"]:
+        if warnings := [finding for finding in others if finding.broken or finding.severity != "info"]:
             response["warnings"] = _lines(warnings)
-        if infos := [finding for finding in others if finding.severity == "info"]:
+        if infos := [finding for finding in others if finding.severity == "info" and not finding.broken]:
             # Under one key, since a rule's id need not be a valid one.
             response["auditAnnotations"] = {"info": "\n".join(_lines(infos))}
         return response
 
-    def _judge(self, request: Request) -> tuple[Result, Reads]:
-        with Frame(self._cache.view, request) as frame:
-            return judge(frame, datetime.now(UTC).date()), frame.reads
-
-    async def _confirmed(self, result: Result, reads: Reads) -> Result:
+    async def _confirmed(self, result: Result) -> Result:
         """The cache may lag behind an object that was written just before this one."""
         done: set[_FreshRead] = set()
         with suppress(TimeoutError):
             async with asyncio.timeout(_CONFIRM_SECONDS):
                 for _ in range(_CONFIRM_ROUNDS):
-                    due = set(self._doubts(result, reads)) - done
+                    due = set(self._doubts(result)) - done
                     if not due:
                         break
                     await asyncio.gather(
                         *(self._calls.run(read, partial(self._reread, *read)) for read in due)
                     )
                     done |= due
-                    result, reads = self._judge(result.request)
+                    result = self._cache.engine.evaluate(result.request, today())
         return result
 
     async def _reread(self, kind: Kind, ref: Ref | None) -> None:
@@ -89,28 +81,27 @@ class Admission:
         with suppress(ApiError):
             await self._cache.watches[kind].refresh(ref)
 
-    def _doubts(self, result: Result, reads: Reads) -> Iterator[_FreshRead]:
+    def _doubts(self, result: Result) -> Iterator[_FreshRead]:
         """What the policies that deny have read."""
         blocking = {finding.rule for finding in result.findings if finding.blocks}
         suspects = {declared for rule in blocking for declared in self._inputs_of.get(rule, ())}
-        for key in reads.all_keys():
-            table, *how = key if isinstance(key, tuple) else (key,)
-            if not (isinstance(table, Table) and table.input in suspects and table.query):
+        for key in result.reads.all_keys():
+            if not (isinstance(key, TableRead) and key.table.input in suspects and key.table.query):
                 continue
-            kind = table.query.resource.kind
+            kind = key.table.query.resource.kind
             if not (watch := self._cache.watches.get(kind)):
                 continue
-            match how:
+            match key:
                 case _ if not (watch.synced and watch.endpoint):
                     yield kind, None
-                case ["object", name]:
-                    yield kind, Ref(kind, *name)
-                case [_, *_] if len(watch.versions) <= _MOST_RELISTED:
+                case OneObject():
+                    yield kind, Ref(kind, *key.key)
+                case AllObjects() | IndexEntry() | PickedKey() if len(watch.versions) <= _MOST_RELISTED:
                     yield kind, None
-                case ["index", entry]:
+                case IndexEntry():
                     # With no hit to check, the key may at least be the missing object's name.
-                    names = sorted(table.index.get(entry, [("", entry[1])]))[:_MOST_REREAD]
-                    yield from ((kind, Ref(kind, *name)) for name in names)
+                    names = sorted(key.table.index.get((key.index, key.key), [("", key.key)]))
+                    yield from ((kind, Ref(kind, *name)) for name in names[:_MOST_REREAD])
 
 
 def denial(message: str, code: int = 403) -> Json:

@@ -1,4 +1,4 @@
-"""The watch cache that admission and the reconciler share: one watch per kind, filling one view."""
+"""The watch cache that admission and the reconciler share: one watch per kind, as one engine's state."""
 
 from __future__ import annotations
 
@@ -12,8 +12,9 @@ from topoguard.cluster.api import Api
 from topoguard.cluster.needs import Needs
 from topoguard.cluster.pacing import stop
 from topoguard.cluster.watches import Watch
-from topoguard.core.frames import ReadKey
-from topoguard.core.view import Unreadable, View
+from topoguard.core.reads import ReadKey
+from topoguard.core.results import Unreadable
+from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.kinds import Kind, Query, Ref
 
@@ -22,7 +23,8 @@ class Cache:
     """Inputs are held as the view's projections. Only subjects and outputs are kept whole, and packed."""
 
     def __init__(self, api: Api, needs: Needs, watch_seconds: int) -> None:
-        self.view = View(needs.rules, self._source)
+        self.before = self
+        self.engine = Engine(needs.rules, state=self)
         self.watches: dict[Kind, Watch] = {}
         # Hears the view's read keys, the Ref of a whole object that changed, and a settled watch's Kind.
         self.on_change: Callable[[set[ReadKey]], None] = lambda _: None
@@ -43,42 +45,49 @@ class Cache:
         """Why each kind that cannot be read cannot."""
         return [_why_not(watch) for watch in self.watches.values() if not watch.synced]
 
-    def get(self, ref: Ref) -> Json | None:
+    def __call__(self, query: Query) -> Iterable[Json]:
+        """The view asks only for what no watch has completed."""
+        if query.resource.scope == "File":
+            return ()
+        raise Unreadable(_why_not(self.watches.get(query.resource.kind) or self._start(query)))
+
+    def serves(self, query: Query) -> bool:
+        watch = self.watches.get(query.resource.kind)
+        return bool(watch and watch.synced and watch.endpoint)
+
+    def get(self, ref: Ref, query: Query | None = None) -> Json | None:
         packed = self._packed.get(ref)
         return marshal.loads(zlib.decompress(packed)) if packed else None
 
+    def store(self, ref: Ref, obj: Json | None) -> None:
+        if not obj:
+            self._packed.pop(ref, None)
+        elif self._keeps(ref):
+            self._packed[ref] = zlib.compress(marshal.dumps(obj), 1)
+
     def put(self, ref: Ref, obj: Json | None) -> None:
-        touched = self.view.put(obj) if obj else self.view.remove(ref)
-        if any(query.selects(ref) for query in self._wholly_kept):
-            touched.add(ref)
-            if obj:
-                self._packed[ref] = zlib.compress(marshal.dumps(obj), 1)
-            else:
-                self._packed.pop(ref, None)
-        if touched:
+        if touched := self.engine.store(ref, obj) | ({ref} if self._keeps(ref) else set()):
             self.on_change(touched)
 
     def settle(self, watch: Watch) -> None:
         kind = watch.query.resource.kind
         if watch.endpoint:
-            self.view.discovered[kind] = watch.endpoint.resource
+            self.engine.view.kinds[kind] = watch.endpoint.resource
         if watch.synced:
-            touched = self.view.listed(watch.query, watch.versions if watch.endpoint else None)
+            touched = self.engine.view.listed(watch.query, watch.versions if watch.endpoint else None)
         else:
-            touched = self.view.unlisted(watch.query)
+            touched = self.engine.view.unlisted(watch.query)
         self.on_change({*touched, kind})
 
-    def _source(self, query: Query) -> Iterable[Json]:
-        if query.resource.scope == "File":
-            return ()
-        raise Unreadable(_why_not(self.watches.get(query.resource.kind) or self._start(query)))
+    def _keeps(self, ref: Ref) -> bool:
+        return any(query.selects(ref) for query in self._wholly_kept)
 
     def _start(self, query: Query) -> Watch:
         kind = query.resource.kind
         # A table that came later would have missed the objects, which are not kept.
         for declared in self._needs.inputs:
             if kind.group in declared.groups:
-                self.view.table(declared, query.resource)
+                self.engine.view.table(declared, query.resource)
         watch = self.watches[kind] = Watch(self._api, query, self, self._watch_seconds)
         if not self._closed:
             self._tasks.append(asyncio.create_task(self._keep_running(watch)))

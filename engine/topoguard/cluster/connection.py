@@ -17,8 +17,8 @@ from kubernetes.aio import config
 from kubernetes.aio.client import Configuration
 from kubernetes.aio.client.rest import RESTClientObject
 
-from topoguard import __version__
 from topoguard.problems import Problem, TopoguardError
+from topoguard.version import __version__
 
 _POD_NAMESPACE = Path("/var/run/secrets/kubernetes.io/serviceaccount/namespace")
 # A refusal can quote the object, which logs and Events should not hold in full.

@@ -12,8 +12,6 @@ from topoguard.cluster.admission import Admission
 from topoguard.cluster.api import Api
 from topoguard.cluster.cache import Cache
 from topoguard.cluster.needs import Needs, Right
-from topoguard.core.frames import Frame
-from topoguard.core.judging import preflight
 from topoguard.problems import Problem, TopoguardError
 
 _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
@@ -30,8 +28,7 @@ class Generation:
         while True:
             while self.cache.unsynced:
                 await asyncio.sleep(0.02)
-            with Frame(self.cache.view) as frame:
-                findings = preflight(frame).findings
+            findings = [finding for result in self.cache.engine.preflight() for finding in result.findings]
             # Preflight itself may have been the first to use a kind.
             if not self.cache.unsynced:
                 break

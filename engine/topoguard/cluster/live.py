@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 from topoguard.cluster.api import Api, Endpoint
 from topoguard.cluster.connection import ApiError, Connection, tolerating
-from topoguard.core.view import Unreadable
+from topoguard.core.results import Unreadable
 from topoguard.fields import Json
 from topoguard.kinds import Query, Ref, Resource, ref_of
 from topoguard.problems import TopoguardError

@@ -9,10 +9,10 @@ from typing import Any
 
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.config import DEFAULT_CONFIG
-from topoguard.bundle.loading import Settings
 from topoguard.cluster.needs import NAME, Needs, Right, own_rights
 from topoguard.cluster.shipping import shipped_files
 from topoguard.fields import Json
+from topoguard.loading import Settings
 from topoguard.problems import Problem, TopoguardError
 
 _PORT = 8443

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from topoguard.core.rules import Input, OutputRule, Policy, RuleSet
+from topoguard.core.definitions import Input
+from topoguard.core.rules import OutputRule, Policy, RuleSet
 from topoguard.fields import Json
 from topoguard.kinds import DEFINITIONS, Kind, Query, Resource
 
@@ -68,8 +69,7 @@ class Needs:
     def inputs(self) -> set[Input]:
         if self.reconciles:
             return self.rules.inputs
-        judging = (policy.judging_inputs for policy in self.rules.policies)
-        return set[Input]().union(*judging, *(policy.inputs for policy in self.rules.foreign))
+        return set[Input]().union(*(policy.judging_inputs for policy in self.rules.policies))
 
     @property
     def groups(self) -> set[str]:
@@ -131,7 +131,7 @@ class Needs:
             # Any version, as in files, so that a request gets the verdict that its manifest got.
             rule = {"apiGroups": [kind.group], "apiVersions": ["*"], "resources": [plural]}
             rules[failure].append({**rule, "operations": sorted(wanted)})
-        rules["Fail"] += [rule for policy in self.rules.foreign for rule in policy.webhook_rules]
+        rules["Fail"] += [rule for policy in policies for rule in policy.patterns]
         return rules
 
     @property

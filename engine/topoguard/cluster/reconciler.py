@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import asyncio
 import time
-from dataclasses import dataclass
-from datetime import UTC, datetime
+from dataclasses import dataclass, replace
 
 from topoguard.bundle.server_settings import ServerSettings
 from topoguard.cluster import telemetry
@@ -18,11 +17,10 @@ from topoguard.cluster.pacing import Turn, backoff
 from topoguard.cluster.queue import WorkQueue
 from topoguard.cluster.watches import version_of
 from topoguard.cluster.writer import Writer
-from topoguard.core.desiring import desire
-from topoguard.core.frames import Frame, ReadKey
-from topoguard.core.judging import judge, standalone_request
 from topoguard.core.readers import Readers
-from topoguard.core.results import Desired, Finding, Request
+from topoguard.core.reads import ReadKey
+from topoguard.core.results import Finding, Request, Result
+from topoguard.engine import today
 from topoguard.fields import Json
 from topoguard.kinds import Ref, ref_of
 
@@ -47,14 +45,14 @@ class Reconciler:
     """Runs once, for as long as this replica leads with these rules."""
 
     def __init__(self, api: Api, cache: Cache, events: Events, settings: ServerSettings) -> None:
-        rules = cache.view.rules
+        rules = cache.engine.rules
         self._cache, self._events, self._settings = cache, events, settings
         self._writer = Writer(api, cache, events, settings)
         self._kinds = {query.resource.kind for query in Needs(rules).subjects}
-        requests = (standalone_request(policy) for policy in rules.standalone if policy.reconciles)
-        self._standalone = {request.ref: request.subject for request in requests}
+        names = (policy.name for policy in rules.policies if policy.standalone and policy.reconciles)
+        self._standalone = {(request := Request("AUDIT", policy=name)).ref: request for name in names}
         self._queue = WorkQueue()
-        self._readers: Readers[Ref] = Readers(cache.view)
+        self._readers: Readers[Ref] = Readers(cache.engine.view)
         self._touched: set[ReadKey] = set()
         # The version of each subject that its last evaluation, and the write that followed, stand for.
         self._settled: dict[Ref, int] = {}
@@ -125,10 +123,10 @@ class Reconciler:
                 self._queue.add(ref, urgent=len(affected) <= _MOST_URGENT)
 
     async def _attempt(self, ref: Ref) -> None:
-        subject = self._standalone.get(ref) or self._cache.get(ref)
+        subject = self._cache.get(ref)
         try:
-            if subject:
-                await self._reconcile(ref, subject)
+            if subject or ref in self._standalone:
+                await self._reconcile(ref, self._standalone.get(ref) or Request("AUDIT", subject))
             else:
                 self._readers.forget(ref)
                 self._settled.pop(ref, None)
@@ -141,44 +139,43 @@ class Reconciler:
         finally:
             self._queue.done(ref)
 
-    async def _reconcile(self, ref: Ref, subject: Json) -> None:
-        desired = self._evaluate(ref, subject)
-        wrote, refusal = False, None
-        for output in desired.outputs:
+    async def _reconcile(self, ref: Ref, request: Request) -> None:
+        result = self._evaluate(ref, request)
+        # Outputs that would never settle are not begun.
+        loop = self._cache.engine.settle([replace(result)]).get(0, [])
+        _tell_broken(ref, loop)
+        outputs, wrote, refusal = [] if loop else result.desired.outputs, False, None
+        for output in outputs:
             try:
-                wrote |= await self._writer.write_output(subject, output)
+                wrote |= await self._writer.write_output(request, output)
             except ApiError as error:
                 # A conflict means that the cache is behind, so the conditions would be wrong too.
                 if error.status == 409:
                     raise
                 refusal = error
         if wrote:
-            # Conditions tell how things stand with the outputs in place.
-            again = self._evaluate(ref, subject)
-            if again.outputs != desired.outputs:
+            # Conditions, and any further write, go by what the API server stored.
+            result = self._evaluate(ref, request)
+            if result.desired.outputs != outputs:
                 self._readers.forget(ref)
-                self._queue.add_after(ref, self._settings.merge_seconds if ref in self._standalone else 0)
-            desired = again
-        if ref not in self._standalone:
-            subject = await self._writer.write_status(subject, desired)
-        self._settled[ref] = version_of(subject)
+                self._queue.add_after(ref, self._settings.merge_seconds if request.policy else 0)
+        subject = request.object and await self._writer.write_status(request.object, result.desired)
+        self._settled[ref] = version_of(subject) if subject else 0
         if refusal:
             raise refusal
 
-    def _evaluate(self, ref: Ref, subject: Json) -> Desired:
+    def _evaluate(self, ref: Ref, request: Request) -> Result:
         self._absorb()
         telemetry.EVALUATIONS.labels(ref.kind.name).inc()
-        with Frame(self._cache.view, Request("AUDIT", subject)) as frame:
-            desired = Desired() if frame.view.rules.shape_findings(subject) else desire(frame)
-            if ref in self._standalone:
-                self._report(ref, judge(frame, datetime.now(UTC).date()).findings)
-        for output in desired.outputs:
-            frame.reads.keys.update([ref_of(output.object), output.query.resource.kind])
-        self._readers.record(ref, frame.reads)
-        for finding in desired.broken:
-            telemetry.BROKEN.labels(finding.rule).inc()
-            telemetry.warn("broken", rule=finding.rule, object=str(ref), cause=finding.message[:300])
-        return desired
+        # An object's rules were judged at admission, but nothing admits a standalone policy.
+        result = self._cache.engine.evaluate(request, today() if request.policy else None, desires=True)
+        if request.policy:
+            self._report(ref, result.findings)
+        for output in result.desired.outputs:
+            result.reads.keys.update([ref_of(output.object), output.query.resource.kind])
+        self._readers.record(ref, result.reads)
+        _tell_broken(ref, result.desired.broken)
+        return result
 
     def _report(self, ref: Ref, findings: list[Finding]) -> None:
         """A standalone policy has no status to hold its findings, so each is told once, when it appears."""
@@ -199,9 +196,8 @@ class Reconciler:
         if (error.status not in (404, 409) or trouble.failures > 3) and error.message != trouble.said:
             trouble.said = error.message
             telemetry.warn("a write failed", object=str(ref), status=error.status, cause=error.message)
-            if subject and not error.is_transient and error.status != 409:
-                about = self._events.config if ref in self._standalone else subject
-                self._events.emit(about, "WriteRefused", error.message)
+            if not error.is_transient and error.status != 409:
+                self._events.emit(subject or self._events.config, "WriteRefused", error.message)
         # What is invalid stays so until something that it was computed from changes.
         if error.status == 422:
             return
@@ -222,3 +218,9 @@ class Reconciler:
         while True:
             await asyncio.sleep(self._settings.contest_seconds + 1)
             self._writer.ledger.sweep()
+
+
+def _tell_broken(ref: Ref, findings: list[Finding]) -> None:
+    for finding in findings:
+        telemetry.BROKEN.labels(finding.rule).inc()
+        telemetry.warn("broken", rule=finding.rule, object=str(ref), cause=finding.message[:300])

@@ -11,10 +11,10 @@ from pathlib import Path
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.config import DEFAULT_CONFIG, Config
-from topoguard.bundle.loading import Settings
 from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import Bundle
 from topoguard.files import find_files
+from topoguard.loading import Settings
 from topoguard.problems import TopoguardError
 
 _POLL_SECONDS = 0.5

@@ -15,7 +15,6 @@ from typing import Any
 from aiohttp import web
 
 from topoguard.bundle.compiler import Compiled
-from topoguard.bundle.loading import Settings, load
 from topoguard.bundle.server_settings import ServerSettings
 from topoguard.cluster import telemetry
 from topoguard.cluster.api import Api
@@ -31,6 +30,7 @@ from topoguard.cluster.reconciler import Reconciler
 from topoguard.cluster.reloading import Sources
 from topoguard.cluster.tls import CertificateFiles, Tls
 from topoguard.cluster.webhook import Webhook
+from topoguard.loading import Settings, load
 from topoguard.problems import Problem, TopoguardError
 
 # A refused reload is tried again, since what it lacks may be in the cluster and not in a file.

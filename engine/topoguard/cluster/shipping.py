@@ -7,12 +7,12 @@ import re
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.config import DEFAULT_CONFIG
-from topoguard.bundle.loading import Settings
 from topoguard.bundle.selection import Selection, Wanted
 from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cluster.needs import CONFIG_MAP, NAME
 from topoguard.fields import Json, value_at
 from topoguard.files import dump_yaml
+from topoguard.loading import Settings
 
 
 def shipped_files(settings: Settings, compiled: Compiled) -> dict[str, tuple[str, str]]:

@@ -17,8 +17,8 @@ from topoguard.cluster.events import Events
 from topoguard.cluster.ledger import Claim, Ledger
 from topoguard.cluster.statuses import Part, parts_of, status_of
 from topoguard.core.outputs import contains, next_step, with_owner
-from topoguard.core.results import Desired, Output
-from topoguard.fields import Json
+from topoguard.core.results import Desired, Output, Request
+from topoguard.fields import Json, value_at
 from topoguard.kinds import Ref, ref_of
 
 T = TypeVar("T")
@@ -64,7 +64,7 @@ class Writer:
                 self._announce(written, part, claim.found or {}, stored or {})
         return written
 
-    async def write_output(self, subject: Json, output: Output) -> bool:
+    async def write_output(self, request: Request, output: Output) -> bool:
         """Whether anything was written."""
         ref = ref_of(output.object)
         watch = self._cache.watches.get(ref.kind)
@@ -76,13 +76,12 @@ class Writer:
         if (
             step in ("Nothing", "NotOwned")
             or _is_terminating(existing)
-            or (output.owner and _is_terminating(subject))
+            or (output.owner and _is_terminating(request.object))
         ):
             return False
         wanted = {key: value for key, value in output.object.items() if key != "apiVersion"}
-        claim = _claim(subject, str(ref), wanted, existing, contains)
-        about = subject if claim.subject.kind in self._cache.watches else existing or output.object
-        if not self._is_due(claim, about):
+        claim = _claim(request, str(ref), wanted, existing, contains)
+        if not self._is_due(claim, request.object or existing or output.object):
             return False
         fresh = {**with_owner(output), "apiVersion": endpoint.resource.api_version}
         if existing and step == "Patch":
@@ -148,12 +147,13 @@ class Writer:
         )
 
 
-def _claim(subject: Json, what: str, wanted: Any, found: Any, holds: Callable[[Any, Any], bool]) -> Claim:
-    return Claim(ref_of(subject), subject["metadata"].get("uid"), what, wanted, found, partial(holds, found))
+def _claim(request: Request, what: str, wanted: Any, found: Any, holds: Callable[[Any, Any], bool]) -> Claim:
+    uid = value_at(request.object, ("metadata", "uid"))
+    return Claim(request.ref, uid, what, wanted, found, partial(holds, found))
 
 
 def _status_claim(subject: Json, part: Part) -> Claim:
-    return _claim(subject, str(part), part.wanted, part.found_in(subject), eq)
+    return _claim(Request("AUDIT", subject), str(part), part.wanted, part.found_in(subject), eq)
 
 
 def _is_terminating(obj: Json | None) -> bool:

@@ -2,16 +2,13 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import Any
 
 from topoguard.cel import CelError, to_json
-from topoguard.core.frames import Frame
-from topoguard.core.judging import applies, broken, policies_for
-from topoguard.core.results import Condition, Desired, Output
+from topoguard.core.evaluation import Evaluation
+from topoguard.core.results import Condition, Desired, Output, Unreadable
 from topoguard.core.rules import ConditionRule, OutputRule, Policy
-from topoguard.core.tables import truth
-from topoguard.core.templates import render
-from topoguard.core.view import Unreadable
 from topoguard.fields import Json
 from topoguard.kinds import ref_of
 
@@ -19,48 +16,45 @@ from topoguard.kinds import ref_of
 _MAX_MESSAGE = 32768
 
 
-def desire(frame: Frame) -> Desired:
-    """Afterwards `frame.reads` holds what would have to change for the answer to change."""
+def desire(policies: Iterable[Policy], scope: Evaluation) -> Desired:
     desired = Desired()
-    for policy in policies_for(frame):
+    for policy in policies:
         try:
-            if not policy.reconciles or not applies(policy, frame):
-                continue
+            if policy.reconciles and scope.all_hold(policy.match_conditions):
+                _evaluate(policy, scope, desired)
         except CelError as error:
-            desired.broken.append(broken(policy.name, policy.bundle, policy.locate, error))
+            desired.broken.append(policy.broken(policy.name, policy.locate, error))
             for condition in policy.conditions:
                 _mark_unknown(condition, error, desired)
-            continue
-        _evaluate(policy, frame, desired)
     return desired
 
 
-def _evaluate(policy: Policy, frame: Frame, desired: Desired) -> None:
+def _evaluate(policy: Policy, scope: Evaluation, desired: Desired) -> None:
     for condition in policy.conditions:
-        frame.refuel()
+        scope.refuel()
         try:
-            if found := _first_case(condition, frame):
+            if found := _first_case(condition, scope):
                 desired.conditions.append(found)
             else:
                 desired.removed_conditions.append(condition.type)
         except CelError as error:
-            desired.broken.append(broken(condition.type, policy.bundle, condition.locate, error))
+            desired.broken.append(policy.broken(condition.type, condition.locate, error))
             _mark_unknown(condition, error, desired)
     for output in policy.outputs:
-        frame.refuel()
+        scope.refuel()
         try:
-            if not output.when or truth(output.when.run(frame)):
-                _add_output(output, to_json(output.expression.run(frame)), frame["object"], desired)
+            if not output.when or scope.holds(output.when):
+                _add_output(output, to_json(scope.run(output.expression)), scope["object"], desired)
         except CelError as error:
-            desired.broken.append(broken(output.name, policy.bundle, output.locate, error))
+            desired.broken.append(policy.broken(output.name, output.locate, error))
 
 
-def _first_case(condition: ConditionRule, frame: Frame) -> Condition | None:
-    if condition.when and not truth(condition.when.run(frame)):
+def _first_case(condition: ConditionRule, scope: Evaluation) -> Condition | None:
+    if condition.when and not scope.holds(condition.when):
         return None
     for position, case in enumerate(condition.cases):
-        if not case.when or truth(case.when.run(frame)):
-            message = render(case.message, frame)[:_MAX_MESSAGE]
+        if not case.when or scope.holds(case.when):
+            message = scope.render(case.message)[:_MAX_MESSAGE]
             healthy = case.status == condition.healthy
             return Condition(condition.type, case.status, case.reason, message, healthy, position)
     return None

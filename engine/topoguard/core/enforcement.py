@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
 
-from topoguard.core.results import Finding, Result
+from topoguard.core.results import Finding, Request, Result
 from topoguard.kinds import Ref
 from topoguard.problems import Location, Problem, did_you_mean
 
@@ -38,14 +38,13 @@ class Enforcement:
     warn_only_rules: frozenset[str] = frozenset()
     warn_only_bundles: frozenset[str] = frozenset()
 
-    def apply(self, findings: Iterable[Finding], ref: Ref, today: date) -> None:
+    def apply(self, findings: Iterable[Finding], request: Request, today: date) -> None:
         for finding in findings:
-            if finding.broken:
-                continue
-            if finding.rule in self.warn_only_rules or finding.bundle in self.warn_only_bundles:
+            rules = finding.behind or {finding.rule}
+            if self.warn_only_rules >= rules or finding.bundle in self.warn_only_bundles:
                 finding.soften("the rule is in warn-only mode")
             for waiver in self.waivers:
-                if today <= waiver.expires and waiver.covers(finding, ref):
+                if today <= waiver.expires and waiver.covers(finding, request.ref):
                     finding.waived = f"{waiver.reason} (until {waiver.expires})"
 
     def stale_waivers(self, results: Sequence[Result], rule_ids: Sequence[str], today: date) -> list[Problem]:

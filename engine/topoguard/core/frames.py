@@ -1,168 +1,160 @@
-"""The bindings of one evaluation: lazy variables, and a record of what it read."""
+"""The one implementation of an Evaluation: lazy variables, and a record of what it read."""
 
 from __future__ import annotations
 
-from collections.abc import Hashable
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Iterable, Mapping
+from typing import Any, Protocol
 
-from topoguard.cel import DEFAULT_BUDGET, CelError, Scope
+from topoguard.cel import DEFAULT_BUDGET, CelError, Program
 from topoguard.core.call_keys import key_of
+from topoguard.core.definitions import Definition, Input, Names
+from topoguard.core.evaluation import Evaluation
+from topoguard.core.reads import Memo, ReadKey, Reads, Step, Trace
 from topoguard.core.results import Request
-from topoguard.core.rules import Definition, Names
+from topoguard.core.tables import Table, TableRead
 from topoguard.fields import Json
+from topoguard.kinds import Resource
 
-if TYPE_CHECKING:
-    from topoguard.core.tables import Table
-    from topoguard.core.view import View
-
-# What a change can touch: one object, one index entry, or a whole input.
-ReadKey = Hashable
 # Work in proportion to an input is honest, so listing one raises the budget by this much per object.
 _FUEL_PER_OBJECT = 400
 
 
-@dataclass(slots=True, eq=False)
-class Memo:
-    """The value, or the error, of a shared variable or a cached function call."""
+class Surroundings(Protocol):
+    """What a frame needs of the view, which makes frames of its own."""
 
-    definition: Definition
-    arguments: tuple[Any, ...]
-    arguments_key: bytes
-    value: Any
-    keys: frozenset[ReadKey]
-    cost: int
-    credited: tuple[Table, ...]
+    params: Mapping[str, Any]
 
-    def same_as(self, earlier: Memo) -> bool:
-        # Python takes true for 1 and 1 for 1.0, but rules do not.
-        same = not isinstance(self.value, CelError) and self.value == earlier.value
-        return same and repr(self.value) == repr(earlier.value)
+    def table(self, declared: Input, resource: Resource | None = None) -> Table: ...
+    def load(self, table: Table) -> None: ...
+    def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: bytes) -> Memo: ...
+    def discovered(self, resource: Resource) -> Resource: ...
+    def resource(self, obj: Json) -> Resource: ...
 
 
-@dataclass(slots=True)
-class Reads:
-    keys: set[ReadKey] = field(default_factory=set)
-    memos: set[Memo] = field(default_factory=set)
+class Frame(Evaluation):
+    __slots__ = ("credited", "known", "reads", "trace", "view")
 
-    def all_keys(self) -> frozenset[ReadKey]:
-        return frozenset(self.keys).union(*(memo.keys for memo in self.memos))
-
-
-class Frame(Scope):
-    __slots__ = ("budget", "credited", "known", "reads", "request", "view")
-
-    def __init__(self, view: View, request: Request | None = None) -> None:
-        super().__init__({"params": view.rules.params}, DEFAULT_BUDGET)
-        self.view = view
-        self.request = request
+    def __init__(self, view: Surroundings, request: Request, trace: Trace | None = None) -> None:
+        super().__init__({"params": view.params, "object": request.object, "oldObject": request.old_object})
+        self.view, self.request, self.trace = view, request, trace
         self.reads = Reads()
         self.known: dict[Definition, Any] = {}
-        # What each expression may spend, and the inputs whose size has been added to that.
         self.budget = DEFAULT_BUDGET
+        # The inputs whose size has been added to the budget.
         self.credited: tuple[Table, ...] = ()
-        self["object"] = request and request.object
-        self["oldObject"] = request and request.old_object
 
-    def __missing__(self, name: str) -> Any:
-        if name != "request":
-            raise KeyError(name)
-        self[name] = self.request and (self.request.review or _offline_review(self.request, self.view))
-        return self[name]
+    def __missing__(self, key: Any) -> Any:
+        if type(key) is Names:
+            value: Any = _Members(key.inputs)
+            value.frame, value.definitions = self, key.variables
+        elif key == "request":
+            value = self.request.as_review(self.view.resource)
+        else:
+            raise KeyError(key)
+        return self.setdefault(key, value)
 
     def __enter__(self) -> Frame:
         return self
 
     def __exit__(self, *_: object) -> None:
+        if self.trace:
+            self.trace.names = {name: value for name, value in self.items() if isinstance(name, str)}
         # Variables point back here; left to the cycle collector, they would cause long pauses.
         self.clear()
         self.known.clear()
 
-    def enter(self, names: Names) -> None:
-        """Make `variables` and `inputs` those of one policy."""
-        variables = _Variables()
-        variables.frame, variables.definitions = self, names.variables
-        self["variables"], self["inputs"] = variables, names.inputs
+    def about(self, request: Request, traced: bool = True) -> Frame:
+        frame = Frame(self.view, request)
+        frame.reads = self.reads
+        if traced and self.trace:
+            frame.trace = Trace(self.trace.wanted)
+            self.trace.parts.append(frame.trace)
+        return frame
+
+    def run(self, program: Program, *arguments: Any) -> Any:
+        if not self.trace or program not in self.trace.wanted:
+            return program.run(self, *arguments)
+        earlier, self.reads.keys = self.reads.keys, set()
+        try:
+            value = program.run(self, *arguments)
+        except CelError as error:
+            value = error
+        self._note(program, arguments, value, self.reads.keys)
+        earlier |= self.reads.keys
+        self.reads.keys = earlier
+        return _unless_error(value)
+
+    def attempt(self, definition: Definition, *arguments: Any) -> Any:
+        """The value or the error, on a budget of its own: a runaway then costs once, not once per reader."""
         self.refuel()
+        try:
+            return self.run(definition.program, *arguments)
+        except CelError as error:
+            return error
 
-    def refuel(self) -> None:
-        self.fuel = self.budget
+    def shared(self, definition: Definition, *arguments: Any) -> Any:
+        memo = self.view.memo(definition, arguments, key_of(self, arguments) if arguments else b"")
+        for table in memo.credited:
+            self._credit(table)
+        if arguments and memo not in self.reads.memos:
+            # Charged whether or not it was remembered, so that a verdict never depends on the cache.
+            self.fuel -= memo.cost
+        if memo.keys or arguments:
+            self.reads.memos.add(memo)
+        if self.trace and definition.program in self.trace.wanted:
+            self._note(definition.program, arguments, memo.value, memo.keys)
+        return _unless_error(memo.value)
 
-    def credit(self, table: Table) -> None:
+    def open(self, source: Input, kind: Resource | None = None) -> Table:
+        return self.view.table(source, kind)
+
+    def read(self, table: Table, *keys: TableRead, whole: bool = False) -> None:
+        self.reads.keys.update((TableRead(table), *keys))
+        if not table.loaded:
+            self.view.load(table)
+        if whole and table.errors:
+            raise CelError(min(table.errors.values()))
+        if whole:
+            self._credit(table)
+
+    def discovered(self, resource: Resource) -> Resource:
+        return self.view.discovered(resource)
+
+    def _credit(self, table: Table) -> None:
         """It lasts for the frame, since what is made from an input is as large as the input."""
         if table not in self.credited:
             self.credited += (table,)
             self.budget += _FUEL_PER_OBJECT * len(table.rows)
             self.fuel += _FUEL_PER_OBJECT * len(table.rows)
 
-    def attempt(self, definition: Definition, *arguments: Any) -> Any:
-        """The value or the error, on a budget of its own: a runaway then costs once, not once per reader."""
-        self.refuel()
-        try:
-            return definition.program.run(self, *arguments)
-        except CelError as error:
-            return error
+    def _note(
+        self, program: Program, arguments: tuple[Any, ...], value: Any, keys: Iterable[ReadKey]
+    ) -> None:
+        assert self.trace
+        reads = {key: key.value() for key in keys if isinstance(key, TableRead)}
+        self.trace.steps.append(Step(program, arguments, value, reads))
 
 
-class _Variables(dict[str, Any]):
+class _Members(dict[str, Any]):
+    """What a Names holds in one frame. A variable is computed when it is first read."""
+
     __slots__ = ("definitions", "frame")
     definitions: dict[str, Definition]
     frame: Frame
 
     def __missing__(self, name: str) -> Any:
         definition, frame = self.definitions[name], self.frame
-        if definition in frame.known:
-            value = frame.known[definition]
-        elif definition.shared:
-            value = frame.known[definition] = _shared(frame, definition, ())
-        else:
+        if definition.shared:
+            frame.known[definition] = frame.shared(definition)
+        elif definition not in frame.known:
             spent = frame.budget - frame.fuel
-            value = frame.known[definition] = frame.attempt(definition)
+            frame.known[definition] = frame.attempt(definition)
             frame.fuel = frame.budget - spent
-        if isinstance(value, CelError):
-            raise value.with_traceback(None)
-        self[name] = value
+        value = self[name] = _unless_error(frame.known[definition])
         return value
 
 
-def call_cached(definition: Definition, frame: Frame, *arguments: Any) -> Any:
-    value = _shared(frame, definition, arguments)
+def _unless_error(value: Any) -> Any:
     if isinstance(value, CelError):
         raise value.with_traceback(None)
     return value
-
-
-def _shared(frame: Frame, definition: Definition, arguments: tuple[Any, ...]) -> Any:
-    memo = frame.view.memo(definition, arguments, key_of(frame, arguments) if arguments else b"")
-    for table in memo.credited:
-        frame.credit(table)
-    if arguments and memo not in frame.reads.memos:
-        # Charged whether or not it was remembered, so that a verdict never depends on the cache.
-        frame.fuel -= memo.cost
-    if memo.keys or arguments:
-        frame.reads.memos.add(memo)
-    return memo.value
-
-
-def _offline_review(request: Request, view: View) -> Json:
-    """What the API server would have sent, as far as files can tell."""
-    ref = request.ref
-    version = request.subject["apiVersion"].rpartition("/")[2]
-    kind = {"group": ref.kind.group, "version": version, "kind": ref.kind.name}
-    resource = {
-        "group": ref.kind.group,
-        "version": version,
-        "resource": view.resource(request.subject).plural,
-    }
-    review = {
-        "operation": request.operation,
-        "kind": kind,
-        "resource": resource,
-        "requestKind": kind,
-        "requestResource": resource,
-        "name": ref.name,
-        "namespace": ref.name if ref.kind == ("", "Namespace") else ref.namespace,
-        "userInfo": {"username": "topoguard", "groups": []},
-        "dryRun": True,
-    }
-    return {key: value for key, value in review.items() if value != ""}

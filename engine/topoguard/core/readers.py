@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterable
 from typing import Generic, TypeVar
 
-from topoguard.core.frames import Memo, ReadKey, Reads
+from topoguard.core.reads import Memo, ReadKey, Reads
 from topoguard.core.view import View
 
 Subject = TypeVar("Subject", bound=Hashable)

@@ -2,16 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
+from topoguard.cel import CelAbort
+from topoguard.core.reads import Reads, Trace
 from topoguard.fields import Edit, FieldPath, Json
-from topoguard.kinds import Query, Ref, ref_of
+from topoguard.kinds import API_VERSION, Kind, Query, Ref, Resource, ref_of
 from topoguard.problems import Location
 
 Operation = Literal["CREATE", "UPDATE", "DELETE", "CONNECT", "AUDIT"]
 Severity = Literal["error", "warning", "info"]
+SEVERITIES = ("info", "warning", "error")
+_POLICIES = Kind(API_VERSION.partition("/")[0], "Policy")
+
+
+class Unreadable(CelAbort):
+    """A kind cannot be read just now, which is never the same as having no objects."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,9 +28,11 @@ class Request:
     """As in admission, a DELETE has only `old_object`. `review` is the AdmissionRequest, if there is one."""
 
     operation: Operation
-    object: Json | None
+    object: Json | None = None
     old_object: Json | None = None
     review: Json | None = None
+    # The name of a policy that is evaluated on its inputs alone, with no object.
+    policy: str = ""
 
     @property
     def subject(self) -> Json:
@@ -29,7 +40,31 @@ class Request:
 
     @property
     def ref(self) -> Ref:
-        return ref_of(self.subject)
+        return Ref(_POLICIES, "", self.policy) if self.policy else ref_of(self.subject)
+
+    def as_review(self, resource_of: Callable[[Json], Resource]) -> Json:
+        """What the API server sent, or would have, as far as files can tell."""
+        review = {"operation": self.operation, "userInfo": {"username": "topoguard", "groups": []}}
+        if self.review or not self.subject:
+            return self.review or review
+        (group, name), ref = self.ref.kind, self.ref
+        served = {"group": group, "version": self.subject["apiVersion"].rpartition("/")[2]}
+        kind, resource = served | {"kind": name}, served | {"resource": resource_of(self.subject).plural}
+        names = {"name": ref.name, "namespace": ref.name if ref.kind == ("", "Namespace") else ref.namespace}
+        kinds = {"kind": kind, "resource": resource, "requestKind": kind, "requestResource": resource}
+        return {**review, **kinds, **{key: name for key, name in names.items() if name}, "dryRun": True}
+
+    @property
+    def only_releases_finalizer(self) -> bool:
+        new, old = self.object, self.old_object
+        if not new or not old or "deletionTimestamp" not in old.get("metadata", {}):
+            return False
+        before, after = (obj.get("metadata", {}).get("finalizers") or [] for obj in (old, new))
+        if not isinstance(before, list) or not isinstance(after, list) or len(after) >= len(before):
+            return False
+        # Without its last finalizer the object is gone at once, so whatever else changed has no effect.
+        ignored = dict.fromkeys(("metadata", "status"))
+        return not after or new | ignored == old | ignored
 
 
 @dataclass(slots=True)
@@ -50,6 +85,19 @@ class Finding:
     waived: str = ""
     # Why an error is only a warning here.
     softened: str = ""
+    # Which of its rule's findings it is, and how bad, if the rule says.
+    key: str | None = None
+    measure: float | None = None
+    # Of a broken match condition: the rules that could have denied, had they run.
+    behind: frozenset[str] = frozenset()
+
+    @property
+    def identity(self) -> Hashable:
+        """Without a key the words have to do: paths shift as lists are edited."""
+        return (self.rule, self.key, self.message if self.key is None else None)
+
+    def exceeds(self, earlier: Finding) -> bool:
+        return self.measure is not None and earlier.measure is not None and self.measure > earlier.measure
 
     @property
     def blocks(self) -> bool:
@@ -73,10 +121,33 @@ class Finding:
             self.severity, self.softened = "warning", why
 
 
+def gravest(severities: Iterable[Severity]) -> Severity:
+    return max(severities, key=SEVERITIES.index)
+
+
+def counterparts(
+    findings: Sequence[Finding],
+    earlier: Sequence[Finding],
+    identity: Callable[[Finding], Hashable] = lambda finding: finding.identity,
+) -> list[Finding | None]:
+    """For each finding, the earlier one that it continues. Of several alike, the worst go together."""
+    waiting: dict[Hashable, deque[Finding]] = {}
+    for finding in sorted(earlier, key=lambda each: -(each.measure or 0)):
+        waiting.setdefault(identity(finding), deque()).append(finding)
+    found: list[Finding | None] = [None] * len(findings)
+    for position, finding in sorted(enumerate(findings), key=lambda each: -(each[1].measure or 0)):
+        if alike := waiting.get(identity(finding)):
+            found[position] = alike.popleft()
+    return found
+
+
 @dataclass(frozen=True, slots=True)
 class Skip:
     rule: str
     reason: str
+
+
+MALFORMED = Skip("all rules", "a field is missing or has the wrong type")
 
 
 @dataclass(frozen=True, slots=True)
@@ -112,6 +183,7 @@ class Desired:
     status: Json = field(default_factory=dict)
     outputs: list[Output] = field(default_factory=list)
     broken: list[Finding] = field(default_factory=list)
+    trace: Trace | None = field(default=None, repr=False)
 
 
 @dataclass(slots=True)
@@ -123,6 +195,13 @@ class Result:
     desired: Desired = field(default_factory=Desired)
     # Whether any policy applies to the request.
     matched: bool = False
+    # What would have to change for the answer to change.
+    reads: Reads = field(default_factory=Reads, repr=False, compare=False)
+    trace: Trace | None = field(default=None, repr=False)
+
+    @property
+    def conditions(self) -> list[Condition]:
+        return self.desired.conditions
 
     @property
     def allowed(self) -> bool:

@@ -2,77 +2,46 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, Literal, Protocol
+from typing import Any, Literal
 
-from topoguard.cel import Program
+from topoguard.cel import CelError, Program
+from topoguard.core.definitions import Input
 from topoguard.core.enforcement import Enforcement
+from topoguard.core.evaluation import Evaluation, Template
 from topoguard.core.results import Finding, Operation, Request, Result, Severity
 from topoguard.core.shapes import Shape
+from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json
 from topoguard.kinds import Kind, Query, Resource, kind_of
 from topoguard.problems import Location
 
-if TYPE_CHECKING:
-    from topoguard.core.frames import Frame
-
-# Literal text, and the expressions that were written as ${...} within it.
-Template = Sequence[str | Program]
 # Finding a position means parsing the file again, so it waits until one is shown.
 Locator = Callable[[], Location]
 
 
 @dataclass(slots=True, eq=False)
-class Names:
-    """What `variables` and `inputs` hold in one policy or library, imports included."""
-
-    variables: dict[str, Definition] = field(default_factory=dict)
-    inputs: dict[str, Input] = field(default_factory=dict)
-
-
-@dataclass(slots=True, eq=False)
-class Definition:
-    """A variable or a function. A shared one reads no request, so the view can remember its value."""
-
-    name: str
-    names: Names
-    program: Program = field(init=False)
-    shared: bool = False
-
-
-@dataclass(slots=True, eq=False)
-class Input:
-    """Objects that rules read: those of `query`, or of any kind in `groups`, or none when it is disabled."""
-
-    name: str
-    names: Names
-    query: Query | None = None
-    groups: Sequence[str] = ()
-    filter: Program | None = None
-    projection: Program | None = None
-    indexes: Mapping[str, Program] = field(default_factory=dict)
-
-
-@dataclass(slots=True, eq=False)
 class Rule:
     id: str
-    bundle: str
-    description: str
     severity: Severity
-    operations: frozenset[Operation]
-    ratchet: bool
-    when: Program | None
-    skip_when: Program | None
-    skip_reason: str
-    for_each: Program | None
     expression: Program
     message: Template
-    message_expression: Program | None
-    field_path: Template
-    hint: Template
-    fix: Program | None
     locate: Locator
+    message_expression: Program | None = None
+    description: str = ""
+    operations: frozenset[Operation] = frozenset()
+    ratchet: bool = False
+    when: Program | None = None
+    skip_when: Program | None = None
+    skip_reason: str = ""
+    for_each: Program | None = None
+    field_path: Template = ()
+    hint: Template = ()
+    fix: Program | None = None
+    key: Template | None = None
+    measure: Program | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -105,52 +74,54 @@ class OutputRule:
     locate: Locator
 
 
-@dataclass(slots=True, eq=False)
-class Policy:
-    """One with no resources is standalone: it is evaluated once, on its inputs alone."""
+@dataclass(eq=False, kw_only=True)
+class Policy(ABC):
+    """A policy in any format. A standalone one is evaluated once, on its inputs alone."""
 
     name: str
     bundle: str
-    resources: Sequence[Resource]
-    names: Names
+    locate: Locator
     match_conditions: Sequence[Program]
     rules: Sequence[Rule]
-    preflight: Sequence[Rule]
-    conditions: Sequence[ConditionRule]
-    outputs: Sequence[OutputRule]
-    locate: Locator
+    standalone: bool = False
+    # The kinds that it names, and the requests that it asks for as `rules` of a webhook configuration.
+    resources: Sequence[Resource] = ()
+    patterns: Sequence[Json] = ()
+    preflight: Sequence[Rule] = ()
+    conditions: Sequence[ConditionRule] = ()
+    outputs: Sequence[OutputRule] = ()
     # The inputs that its rules and preflight can reach, and those that its conditions and outputs can.
-    judging_inputs: frozenset[Input]
-    reconciling_inputs: frozenset[Input]
-    preflight_inputs: frozenset[Input]
+    judging_inputs: frozenset[Input] = frozenset()
+    reconciling_inputs: frozenset[Input] = frozenset()
+    preflight_inputs: frozenset[Input] = frozenset()
+
+    @abstractmethod
+    def concerns(self, resource: Resource) -> bool:
+        """Whether it is about this kind at all."""
+
+    @abstractmethod
+    def selects(self, request: Request, resource: Resource) -> bool:
+        """Whether it has a say in a request about this kind."""
+
+    @abstractmethod
+    def judge(self, scope: Evaluation, result: Result) -> None:
+        """Adds what each rule comes to."""
+
+    @abstractmethod
+    def audited(self, in_view: Iterable[Resource]) -> Iterable[Resource]:
+        """The kinds whose existing objects it judges, each in the version that it wants."""
+
+    def discover(self, world: Snapshot, guess: Callable[[Json], Resource]) -> dict[Kind, Resource]:
+        """The kinds that its patterns could name, for when no API server tells."""
+        return {}
 
     @property
     def reconciles(self) -> bool:
         return bool(self.conditions or self.outputs)
 
-
-class ForeignPolicy(Protocol):
-    """An admission policy in another format, which brings its own matching."""
-
-    @property
-    def name(self) -> str:
-        """The rule id of its findings."""
-
-    @property
-    def inputs(self) -> Sequence[Input]: ...
-
-    @property
-    def webhook_rules(self) -> Sequence[Json]:
-        """The requests that it wants, as `rules` of a ValidatingWebhookConfiguration."""
-
-    def concerns(self, resource: Resource) -> bool:
-        """Whether it names this kind at all."""
-
-    def audited(self, resource: Resource) -> Resource | None:
-        """The kind in the version that it wants, if it judges those that exist."""
-
-    def judge(self, request: Request, frame: Frame, result: Result) -> bool:
-        """Add to `result`; return whether the request matched."""
+    def broken(self, name: str, locate: Locator, error: CelError, severity: Severity = "error") -> Finding:
+        message = f"could not be evaluated: {error.message}"
+        return Finding(name, self.bundle, severity, message, hint=error.hint, broken=True, origin=locate())
 
 
 @dataclass(frozen=True, slots=True)
@@ -164,21 +135,16 @@ class BundleId:
 class RuleSet:
     """The selected bundles with their parameters filled in."""
 
-    bundles: Sequence[BundleId]
-    policies: Sequence[Policy]
-    params: Mapping[str, Any]
-    resources: Mapping[Kind, Resource]
-    shapes: Mapping[Kind, Sequence[Shape]]
-    foreign: Sequence[ForeignPolicy] = ()
+    bundles: Sequence[BundleId] = ()
+    policies: Sequence[Policy] = ()
+    params: Mapping[str, Any] = field(default_factory=dict)
+    resources: Mapping[Kind, Resource] = field(default_factory=dict)
+    shapes: Mapping[Kind, Sequence[Shape]] = field(default_factory=dict)
+    # What gives `gangs` and `topologies`, whichever bundles provide them.
+    provided: Mapping[str, Program] = field(default_factory=dict)
     enforcement: Enforcement = field(default_factory=Enforcement)
     # What the user should be told about the selection, such as which version was detected.
     notes: list[str] = field(default_factory=list)
-    by_kind: dict[Kind, list[Policy]] = field(init=False, default_factory=dict)
-
-    def __post_init__(self) -> None:
-        for policy in self.policies:
-            for kind in {resource.kind: None for resource in policy.resources}:
-                self.by_kind.setdefault(kind, []).append(policy)
 
     def shape_findings(self, obj: Json | None) -> list[Finding]:
         shapes = self.shapes.get(kind_of(obj), ()) if obj else ()
@@ -191,9 +157,4 @@ class RuleSet:
     @property
     def inputs(self) -> set[Input]:
         """Only those that something can read."""
-        reached = (policy.judging_inputs | policy.reconciling_inputs for policy in self.policies)
-        return set[Input]().union(*reached, *(policy.inputs for policy in self.foreign))
-
-    @property
-    def standalone(self) -> list[Policy]:
-        return [policy for policy in self.policies if not policy.resources]
+        return set[Input]().union(*(each.judging_inputs | each.reconciling_inputs for each in self.policies))

@@ -1,59 +1,89 @@
-"""A source of objects that do not change by themselves: files, laid over a listing or over nothing."""
+"""Where objects come from, and the source that changes only when told: files, over a listing or nothing."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable
+from typing import Protocol
 
-from topoguard.core.view import Source
 from topoguard.fields import Json
-from topoguard.kinds import Kind, Query, Ref, kind_of, ref_of
+from topoguard.kinds import Kind, Query, Ref, ref_of
+
+# Answers a query with its objects, or None if the kind is not served. May raise Unreadable.
+Source = Callable[[Query], Iterable[Json] | None]
+
+
+class World(Protocol):
+    """A source that also has whole objects by name, and can be told of a change."""
+
+    @property
+    def before(self) -> World:
+        """Without the change that is being checked, if there is one."""
+
+    def __call__(self, query: Query) -> Iterable[Json] | None: ...
+    def serves(self, query: Query) -> bool: ...
+    def get(self, ref: Ref, query: Query) -> Json | None: ...
+    def store(self, ref: Ref, obj: Json | None) -> None: ...
 
 
 class Snapshot:
     """Of two objects with one identity, the later counts."""
 
-    def __init__(
-        self, objects: Iterable[Json] = (), deleted: Iterable[Json] = (), base: Source | None = None
-    ):
+    def __init__(self, objects: Iterable[Json] = (), base: Source | None = None) -> None:
+        self.before = self
         self._base = base
-        self._changes: dict[Kind, list[tuple[Json, bool]]] = {}
+        self._changes: dict[Kind, dict[Ref, Json | None]] = {}
         self._answers: dict[Query, dict[Ref, Json] | None] = {}
-        for exists, group in ((True, objects), (False, deleted)):
-            for obj in group:
-                self._changes.setdefault(kind_of(obj), []).append((obj, exists))
+        for obj in objects:
+            self.store(ref_of(obj), obj)
+
+    @classmethod
+    def proposing(cls, state: Source, objects: Iterable[Json], deleted: Iterable[Json] = ()) -> Snapshot:
+        """The state as it would be after a change."""
+        before = cls(base=state)
+        after = cls(objects, before)
+        after.before = before
+        for obj in deleted:
+            after.store(ref_of(obj), None)
+        return after
 
     def __call__(self, query: Query) -> Iterable[Json] | None:
         answer = self._answer(query)
         return None if answer is None else answer.values()
 
-    def get(self, query: Query, ref: Ref) -> Json | None:
+    def serves(self, query: Query) -> bool:
+        return self._answer(query) is not None
+
+    def get(self, ref: Ref, query: Query) -> Json | None:
         return (self._answer(query) or {}).get(ref)
 
-    def put(self, obj: Json) -> None:
-        self._changes.setdefault(kind_of(obj), []).append((obj, True))
+    def store(self, ref: Ref, obj: Json | None) -> None:
+        changes = self._changes.setdefault(ref.kind, {})
+        stored = changes.pop(ref, None)
+        changes[ref] = obj and keeping_uid(obj, stored)
         for query, answer in self._answers.items():
-            if answer is not None and query.selects(ref_of(obj)):
-                answer[ref_of(obj)] = obj
+            if answer is not None and query.resource.kind == ref.kind:
+                _change(answer, query, ref, obj)
 
-    def written(self) -> Iterator[Json]:
-        """The objects that were given, here and in the snapshots beneath."""
-        if isinstance(self._base, Snapshot):
-            yield from self._base.written()
-        yield from (obj for changes in self._changes.values() for obj, _ in changes)
+    def written(self) -> list[tuple[Kind, dict[Ref, Json | None]]]:
+        """Kind by kind, the objects that were given, here and in the snapshots beneath."""
+        return [*(self._base.written() if isinstance(self._base, Snapshot) else ()), *self._changes.items()]
 
     def _answer(self, query: Query) -> dict[Ref, Json] | None:
         if query not in self._answers:
             listed = self._base(query) if self._base else ()
-            changes = self._changes.get(query.resource.kind, [])
+            changes = self._changes.get(query.resource.kind, {})
             answer = {ref_of(obj): obj for obj in listed or ()}
-            for written, exists in changes:
-                obj = query.resource.placed(written)
-                ref = ref_of(obj)
-                stored = answer.pop(ref, None)
-                if exists and query.selects(ref):
-                    answer[ref] = keeping_uid(obj, stored)
+            for ref, obj in changes.items():
+                _change(answer, query, ref, obj)
             self._answers[query] = None if listed is None and not changes else answer
         return self._answers[query]
+
+
+def _change(answer: dict[Ref, Json], query: Query, written: Ref, obj: Json | None) -> None:
+    ref = query.resource.placed_ref(written)
+    stored = answer.pop(ref, None)
+    if obj and query.selects(ref):
+        answer[ref] = keeping_uid(query.resource.placed(obj), stored)
 
 
 def keeping_uid(obj: Json, stored: Json | None) -> Json:

@@ -1,4 +1,4 @@
-"""One input's projected objects and indexes, and which reads a change to them touches."""
+"""One input's projected objects and indexes, the ways to read them, and which of those a change touches."""
 
 from __future__ import annotations
 
@@ -6,35 +6,32 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from topoguard.cel import CelError, type_name
-from topoguard.core.frames import Frame, ReadKey
-from topoguard.core.rules import Input
-from topoguard.fields import Json
-from topoguard.kinds import Query, Ref
+from topoguard.core.definitions import Input
+from topoguard.fields import Json, value_at
+from topoguard.kinds import Query
 
+# A namespace and a name.
 Key = tuple[str, str]
-IndexEntry = tuple[str, str]
 
 
 @dataclass(slots=True)
 class Row:
     value: Any
-    entries: tuple[IndexEntry, ...] = ()
+    # Each is an index's name and a key in it.
+    entries: tuple[tuple[str, str], ...] = ()
     # Why the object could not be projected. Reading such a row breaks the reader.
     error: str = ""
 
 
 class Table:
-    """Every reader also reads the table itself as a key, which stands for its state."""
-
     def __init__(self, source: Input, query: Query | None) -> None:
         self.input = source
         self.query = query
         self.rows: dict[Key, Row] = {}
-        self.index: dict[IndexEntry, set[Key]] = {}
+        self.index: dict[tuple[str, str], set[Key]] = {}
         self.errors: dict[Key, str] = {}
-        # The keys of map-valued rows that have been read on their own.
-        self.picked: set[str] = set()
+        # The paths into rows that have been read on their own.
+        self.picked: set[tuple[str, ...]] = set()
         self.loaded = query is None
         self.served = False
         self._listing: list[Any] | None = None
@@ -48,70 +45,81 @@ class Table:
         # Sorted, so that files, a listing and a watch give rules the same order.
         return [self.rows[key].value for key in sorted(keys)]
 
-    def pick(self, names: Sequence[str]) -> dict[str, Json]:
-        self.picked.update(names)
+    def pick(self, paths: Sequence[tuple[str, ...]]) -> dict[str, Json]:
+        self.picked.update(paths)
         return {
             "/".join(filter(None, key)): parts
             for key, row in sorted(self.rows.items())
-            if (parts := {name: part for name in names if (part := _part(row, name)) is not None})
+            if (parts := {path[-1]: part for path in paths if (part := _part(row, path)) is not None})
         }
 
-    def project(self, frame: Frame, ref: Ref) -> Row | None:
-        """The row for the frame's object, or None if the filter leaves it out."""
-        source = self.input
-        frame.enter(source.names)
-        try:
-            if source.filter and not truth(source.filter.run(frame)):
-                return None
-            value = source.projection.run(frame) if source.projection else frame["object"]
-            entries = {
-                (name, key) for name, index in source.indexes.items() for key in _index_keys(index.run(frame))
-            }
-            return Row(value, tuple(sorted(entries)))
-        except CelError as error:
-            faults = frame.view.rules.shape_findings(frame["object"])
-            cause = faults[0].message if faults else error.message
-            return Row(None, error=f"inputs.{source.name} cannot read {ref}: {cause}")
-
-    def set(self, key: Key, row: Row | None) -> list[ReadKey]:
+    def set(self, key: Key, row: Row | None) -> list[TableRead]:
         old = self.rows.get(key)
         # Python takes true for 1 and 1 for 1.0, but rules do not.
         if old == row and repr(old) == repr(row):
             return []
         self._listing = None
-        touched: list[ReadKey] = [(self, "object", key), (self, "all")]
-        touched += [(self, "key", name) for name in self.picked if _part(old, name) != _part(row, name)]
+        touched = [OneObject(self, key), AllObjects(self)]
+        touched += [PickedKey(self, path) for path in self.picked if _part(old, path) != _part(row, path)]
         for entry in old.entries if old else ():
             self.index[entry].discard(key)
             if not self.index[entry]:
                 del self.index[entry]
-            touched.append((self, "index", entry))
+            touched.append(IndexEntry(self, *entry))
         for entry in row.entries if row else ():
             self.index.setdefault(entry, set()).add(key)
-            touched.append((self, "index", entry))
+            touched.append(IndexEntry(self, *entry))
         if row:
             self.rows[key] = row
         else:
             del self.rows[key]
         if self.errors.pop(key, "") or (row and row.error):
-            touched.append(self)
+            touched.append(TableRead(self))
         if row and row.error:
             self.errors[key] = row.error
         return touched
 
 
-def truth(value: Any) -> bool:
-    if type(value) is not bool:
-        raise CelError(f"the expression must give true or false, not {type_name(value)}")
-    return value
+@dataclass(frozen=True, slots=True)
+class TableRead:
+    """Any read of a table. Alone it stands for the table's state: loaded, served, and free of errors."""
+
+    table: Table
+
+    def value(self) -> Any:
+        return self.table.served
 
 
-def _part(row: Row | None, name: str) -> Any:
-    return row.value.get(name) if row and isinstance(row.value, dict) else None
+@dataclass(frozen=True, slots=True)
+class OneObject(TableRead):
+    key: Key
+
+    def value(self) -> Row | None:
+        return self.table.rows.get(self.key)
 
 
-def _index_keys(value: Any) -> list[str]:
-    keys = value if isinstance(value, list) else [value]
-    if not all(isinstance(key, str) for key in keys):
-        raise CelError("an index must give a string or a list of strings")
-    return keys
+@dataclass(frozen=True, slots=True)
+class AllObjects(TableRead):
+    def value(self) -> list[Any]:
+        return self.table.listing()
+
+
+@dataclass(frozen=True, slots=True)
+class IndexEntry(TableRead):
+    index: str
+    key: str
+
+    def value(self) -> list[Any]:
+        return self.table.values(self.table.index.get((self.index, self.key), ()))
+
+
+@dataclass(frozen=True, slots=True)
+class PickedKey(TableRead):
+    path: tuple[str, ...]
+
+    def value(self) -> dict[str, Json]:
+        return self.table.pick([self.path])
+
+
+def _part(row: Row | None, path: tuple[str, ...]) -> Any:
+    return value_at(row.value, path) if row else None

@@ -2,54 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
-from topoguard.cel import DEFAULT_BUDGET, CelAbort
-from topoguard.core.frames import Frame, Memo, ReadKey
-from topoguard.core.results import Request
-from topoguard.core.rules import Definition, Input, RuleSet
-from topoguard.core.tables import Table
+from topoguard.cel import DEFAULT_BUDGET, CelError
+from topoguard.core.definitions import Definition, Input
+from topoguard.core.frames import Frame
+from topoguard.core.reads import Memo, ReadKey
+from topoguard.core.results import Request, Unreadable
+from topoguard.core.rules import RuleSet
+from topoguard.core.snapshot import World
+from topoguard.core.tables import Key, Row, Table, TableRead
 from topoguard.fields import Json
 from topoguard.kinds import Kind, Query, Ref, Resource, kind_of, ref_of
-
-# Answers a query with its objects, or None if the kind is not served. May raise Unreadable.
-Source = Callable[[Query], Iterable[Json] | None]
 
 _MAX_MEMOS = 20_000
 # No rule can make more than a thousand distinct cached calls, however cheap each one is.
 _LEAST_MEMO_COST = DEFAULT_BUDGET // 1000
 
 
-class Unreadable(CelAbort):
-    """A kind cannot be read just now, which is never the same as having no objects."""
-
-
 class View:
-    """An input is filled from `source` when first read, unless `listed` has already completed it.
+    """An input is filled from `world` when first read, unless `listed` has already completed it.
 
     Methods that change the view return the read keys that they touched.
     """
 
-    def __init__(self, rules: RuleSet, source: Source) -> None:
-        self.rules = rules
-        self._source = source
+    def __init__(self, rules: RuleSet, world: World) -> None:
+        self.params = rules.params
+        # The kinds in view, as a cluster or their CustomResourceDefinitions name them.
+        self.kinds: dict[Kind, Resource] = {}
+        # Objects that are in view for now without being stored, and the rows that they stand in for.
+        self.supposed: dict[Ref, Json] = {}
+        self._displaced: dict[tuple[Table, Key], Row | None] = {}
+        self._rules, self._world = rules, world
         self._tables: dict[tuple[Input, Kind | None], Table] = {}
         self._by_kind: dict[Kind, list[Table]] = {}
         self._memos: dict[tuple[Definition, bytes], Memo] = {}
         self._memos_by_read: dict[ReadKey, set[tuple[Definition, bytes]]] = {}
-        # The kinds in view, as a cluster or their CustomResourceDefinitions name them.
-        self.discovered: dict[Kind, Resource] = {}
-        # False for an object that is in view only because it is being checked.
-        self.is_stored: Callable[[Json], bool] = lambda _: True
         for declared in rules.inputs:
             self.table(declared)
 
     def resource(self, obj: Json) -> Resource:
-        kind = kind_of(obj)
-        resource = self.rules.resources.get(kind) or Resource.of(obj["apiVersion"], obj["kind"])
-        found = self.discovered.get(kind)
-        return Resource(kind, resource.version, found.plural, found.scope) if found else resource
+        known = self._rules.resources.get(kind_of(obj))
+        return self.discovered(known or Resource.of(obj["apiVersion"], obj["kind"]))
+
+    def discovered(self, resource: Resource) -> Resource:
+        found = self.kinds.get(resource.kind)
+        return Resource(resource.kind, resource.version, found.plural, found.scope) if found else resource
 
     def table(self, declared: Input, resource: Resource | None = None) -> Table:
         """`resource` picks one kind of an input that is declared by its groups."""
@@ -63,22 +62,30 @@ class View:
 
     def load(self, table: Table) -> None:
         assert table.query
-        objects = self._source(table.query)
+        objects = (self._world.before if table.input.before_change else self._world)(table.query)
         refs = set()
         for obj in objects or ():
-            refs.add(ref_of(obj))
-            self._put([table], obj)
+            refs.add(ref := ref_of(obj))
+            self._set([table], ref, obj)
         self._complete([table], None if objects is None else refs)
+        for ref, obj in self.supposed.items():
+            self._suppose([table], ref, obj)
 
-    def put(self, obj: Json) -> set[ReadKey]:
-        return self._put(self._by_kind.get(kind_of(obj), ()), obj)
+    def store(self, ref: Ref, obj: Json | None) -> set[ReadKey]:
+        return self._set(self._by_kind.get(ref.kind, ()), ref, obj)
 
-    def remove(self, ref: Ref) -> set[ReadKey]:
-        tables = self._by_kind.get(ref.kind, ())
-        return self._touch(key for table in tables for key in table.set((ref.namespace, ref.name), None))
+    def suppose(self, obj: Json) -> set[ReadKey]:
+        """It stays in view until `retract`."""
+        self.supposed[ref := ref_of(obj)] = obj
+        return self._suppose(self._by_kind.get(ref.kind, ()), ref, obj)
+
+    def retract(self) -> None:
+        self._touch(read for (table, key), row in self._displaced.items() for read in table.set(key, row))
+        self.supposed.clear()
+        self._displaced.clear()
 
     def listed(self, query: Query, refs: Collection[Ref] | None) -> set[ReadKey]:
-        """`refs` were all `put`, and nothing else that `query` selects exists. None: it is not served."""
+        """`refs` were all stored, and nothing else that `query` selects exists. None: it is not served."""
         return self._complete(self._within(query), refs)
 
     def unlisted(self, query: Query) -> set[ReadKey]:
@@ -86,20 +93,17 @@ class View:
         tables = [table for table in self._within(query) if table.loaded]
         for table in tables:
             table.loaded = False
-        return self._touch(tables)
+        return self._touch(map(TableRead, tables))
 
     def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: bytes = b"") -> Memo:
         """A value that depends on inputs alone is computed once per change to what it read."""
         name = (definition, arguments_key)
         if known := self._memos.get(name):
             return known
-        with Frame(self) as frame:
-            frame.enter(definition.names)
+        with Frame(self, Request("AUDIT")) as frame:
             value = frame.attempt(definition, *arguments)
             cost = max(DEFAULT_BUDGET - frame.fuel, _LEAST_MEMO_COST)
-            memo = Memo(
-                definition, arguments, arguments_key, value, frame.reads.all_keys(), cost, frame.credited
-            )
+        memo = Memo(definition, arguments, arguments_key, value, frame.reads.all_keys(), cost, frame.credited)
         if isinstance(value, Unreadable):
             return memo
         if max(len(self._memos), len(self._memos_by_read)) >= _MAX_MEMOS:
@@ -118,24 +122,46 @@ class View:
             and query.selects(Ref(query.resource.kind, table.query.namespace, table.query.name))
         ]
 
-    def _put(self, tables: Iterable[Table], obj: Json) -> set[ReadKey]:
-        ref = ref_of(obj)
-        touched: list[ReadKey] = []
+    def _suppose(self, tables: Iterable[Table], ref: Ref, obj: Json) -> set[ReadKey]:
+        tables = [table for table in tables if table.loaded and not table.input.before_change]
+        for table in tables:
+            if table.query and table.query.selects(ref):
+                self._displaced.setdefault((table, ref[1:]), table.rows.get(ref[1:]))
+        return self._set(tables, ref, obj)
+
+    def _set(self, tables: Iterable[Table], ref: Ref, obj: Json | None) -> set[ReadKey]:
+        touched: list[TableRead] = []
         with Frame(self, Request("AUDIT", obj)) as frame:
             for table in tables:
                 if table.query and table.query.selects(ref):
-                    touched += table.set((ref.namespace, ref.name), table.project(frame, ref))
+                    touched += table.set(ref[1:], self._project(table.input, frame) if obj else None)
         return self._touch(touched)
+
+    def _project(self, source: Input, frame: Frame) -> Row | None:
+        """The row for the frame's object, or None if the filter leaves it out."""
+        frame.refuel()
+        try:
+            if source.filter and not frame.holds(source.filter):
+                return None
+            value = source.projection.run(frame) if source.projection else frame["object"]
+            entries = {
+                (name, key) for name, index in source.indexes.items() for key in _keys(index.run(frame))
+            }
+            return Row(value, tuple(sorted(entries)))
+        except CelError as error:
+            faults = self._rules.shape_findings(frame["object"])
+            cause = faults[0].message if faults else error.message
+            return Row(None, error=f"inputs.{source.name} cannot read {frame.request.ref}: {cause}")
 
     def _complete(self, tables: Iterable[Table], refs: Collection[Ref] | None) -> set[ReadKey]:
         kept = {(ref.namespace, ref.name) for ref in refs or ()}
-        touched: list[ReadKey] = []
+        touched: list[TableRead] = []
         for table in tables:
             for key in table.rows.keys() - kept:
                 touched += table.set(key, None)
             if (table.loaded, table.served) != (True, refs is not None):
                 table.loaded, table.served = True, refs is not None
-                touched.append(table)
+                touched.append(TableRead(table))
         return self._touch(touched)
 
     def _touch(self, keys: Iterable[ReadKey]) -> set[ReadKey]:
@@ -144,3 +170,10 @@ class View:
             for name in self._memos_by_read.pop(key, ()):
                 self._memos.pop(name, None)
         return touched
+
+
+def _keys(indexed: Any) -> list[str]:
+    keys = indexed if isinstance(indexed, list) else [indexed]
+    if not all(isinstance(key, str) for key in keys):
+        raise CelError("an index must give a string or a list of strings")
+    return keys

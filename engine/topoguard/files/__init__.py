@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from topoguard.files.documents import Document, parse_documents, parse_value
 from topoguard.files.dumping import dump_yaml
-from topoguard.files.manifests import Manifests, find_files, read_manifests
+from topoguard.files.manifests import Manifests, find_files, read_manifests, read_objects
 
 if TYPE_CHECKING:
     from topoguard.files.editing import EditedFile, edit_file
@@ -19,6 +19,7 @@ __all__ = [
     "parse_documents",
     "parse_value",
     "read_manifests",
+    "read_objects",
 ]
 
 

@@ -12,7 +12,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from topoguard.fields import format_path, value_at
+import orjson
+
+from topoguard.fields import Json, format_path, value_at
 from topoguard.files.documents import Document, read_pieces, unrendered
 from topoguard.files.scalars import MANIFEST
 from topoguard.files.source import Source
@@ -64,6 +66,19 @@ def read_manifests(paths: Iterable[str], *, progress: Callable[[int, int], None]
         if collecting:
             gc.enable()
     return manifests
+
+
+def read_objects(value: object) -> list[Json]:
+    """A program's object or List, copied and read as its file would be. Raises TopoguardError."""
+    manifests = Manifests()
+    try:
+        data = orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z)
+    except orjson.JSONEncodeError as error:
+        raise TopoguardError(f"an object is made of plain dicts and lists: {error}") from None
+    _read_source(Source.decode(data, "<object>"), True, manifests)
+    if manifests.problems:
+        raise TopoguardError(Problem(each.message, hint=each.hint) for each in manifests.problems)
+    return [document.value for document in manifests.documents]
 
 
 def find_files(folder: str | Path) -> list[Path]:
@@ -126,13 +141,17 @@ def _read_file(name: str, named: bool, manifests: Manifests) -> None:
     except TopoguardError as error:
         manifests.problems += error.problems
     else:
-        for piece in read_pieces(source, MANIFEST):
-            if isinstance(piece, Problem):
-                manifests.problems.append(piece)
-            elif named or _resembles_object(piece.value):
-                _add(Document(piece.value, piece), manifests)
-            else:
-                manifests.skipped.append(name)
+        _read_source(source, named, manifests)
+
+
+def _read_source(source: Source, named: bool, manifests: Manifests) -> None:
+    for piece in read_pieces(source, MANIFEST):
+        if isinstance(piece, Problem):
+            manifests.problems.append(piece)
+        elif named or _resembles_object(piece.value):
+            _add(Document(piece.value, piece), manifests)
+        else:
+            manifests.skipped.append(source.name)
 
 
 def _read_bytes(file: BinaryIO, name: str, size: int = 0) -> bytes:

@@ -38,7 +38,9 @@ class FindingChange(Change[Finding]):
         if not self.after or self.after.label in ("info", "waived"):
             return False
         # Behind a broken rule anything may have changed, so it counts even if it was broken before.
-        return not self.before or self.after.broken or self.after.gravity > self.before.gravity
+        if not self.before or self.after.broken:
+            return True
+        return self.after.gravity > self.before.gravity or self.after.exceeds(self.before)
 
 
 class ConditionChange(Change[Condition]):
@@ -83,7 +85,7 @@ class Plan:
     def worse(self) -> bool:
         # What an update does to an object shows in its audit; its own warnings may be about old faults.
         warned = any(
-            finding.label == "warning" and entry.result.request.operation != "UPDATE"
+            finding.broken or (finding.label == "warning" and entry.result.request.operation != "UPDATE")
             for entry in self.admission
             for finding in entry.result.findings
         )

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from topoguard.core.results import Condition, Finding, Request
 from topoguard.core.rules import RuleSet
 from topoguard.fields import Json, format_path
+from topoguard.kinds import API_VERSION
 from topoguard.problems import Location, Problem
 from topoguard.report.model import Entry, Report
 
@@ -47,7 +48,7 @@ def of_skips(report: Report) -> list[Json]:
 
 def of_subject(request: Request) -> Json:
     ref = request.ref
-    api_version = request.subject["apiVersion"]
+    api_version = API_VERSION if request.policy else request.subject["apiVersion"]
     return {"apiVersion": api_version, "kind": ref.kind.name, "namespace": ref.namespace, "name": ref.name}
 
 
@@ -65,6 +66,8 @@ def of_finding(finding: Finding) -> Json:
         "origin": finding.origin and of_place(finding.origin),
         "waived": finding.waived or None,
         "softened": finding.softened or None,
+        "key": finding.key,
+        "measure": finding.measure,
     }
 
 

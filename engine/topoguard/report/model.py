@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
-from topoguard.core.judging import POLICY_API_VERSION
 from topoguard.core.results import Finding, Result, Skip
 from topoguard.core.rules import RuleSet
 from topoguard.files import Document
@@ -26,7 +25,7 @@ class Entry:
     @property
     def standalone(self) -> bool:
         """Whether this stands for a policy with no `match`, and not for an object."""
-        return self.document is None and self.result.request.subject["apiVersion"] == POLICY_API_VERSION
+        return bool(self.result.request.policy)
 
 
 @dataclass(frozen=True)
@@ -55,7 +54,7 @@ class Report:
         return Counter(skip for entry in self.entries for skip in entry.result.skipped)
 
     def fails(self, finding: Finding) -> bool:
-        return finding.severity in ("error", self.fail_on) and not finding.waived
+        return finding.broken or (finding.severity in ("error", self.fail_on) and not finding.waived)
 
     @property
     def exit_status(self) -> int:

@@ -8,20 +8,20 @@ from collections import Counter
 from pathlib import Path
 from urllib.parse import quote
 
-from topoguard import __version__
 from topoguard.core.results import Finding
 from topoguard.fields import Json
 from topoguard.problems import Location, Problem
 from topoguard.report.model import Entry, Report
 from topoguard.report.summary import circumstances, from_here, remarks
 from topoguard.report.terminal import printable
+from topoguard.version import __version__
 
 _LEVELS = {"error": "error", "warning": "warning", "info": "note"}
 _MAX_DESCRIPTION = 1024
 
 
 def render(report: Report) -> str:
-    declared = {rule.id: rule for rule in report.rules.rules}
+    declared = {rule.id: rule for rule in reversed(report.rules.rules)}
     rules: dict[str, Json] = {}
     results = []
     seen = Counter[str]()
@@ -61,7 +61,7 @@ def _result(entry: Entry, finding: Finding, where: Location | None, seen: Counte
         place |= _physical(where)
     result = {
         "ruleId": finding.rule,
-        "level": _LEVELS[finding.severity],
+        "level": "error" if finding.broken else _LEVELS[finding.severity],
         "message": _message(f"{subject}: {finding.message}", *remarks(finding)),
         "locations": [place],
         "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{seen[identity]}"},

@@ -5,24 +5,25 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 
-from topoguard.core.batch import Batch
+from topoguard.engine import Engine
 from topoguard.files import Document
 from topoguard.kinds import OWN_KINDS, Kind, kind_of
 
 
-def misspelt_kinds(batch: Batch, documents: Iterable[Document]) -> Iterator[str]:
-    known = {resource.kind for resource in batch.rules.resources.values()}
+def misspelt_kinds(engine: Engine, documents: Iterable[Document]) -> Iterator[str]:
+    known = {resource.kind for resource in engine.rules.resources.values()}
+    judged = [resource.kind for policy in engine.rules.policies for resource in policy.resources]
     examples = {kind_of(document.value): document for document in documents}
     for kind, document in examples.items():
-        if kind in known or kind.name in OWN_KINDS.get(kind.group, ()) or batch.concerns(document.value):
+        if kind in known or kind.name in OWN_KINDS.get(kind.group, ()) or engine.concerns(document.value):
             continue
-        if meant := next((other for other in batch.rules.by_kind if _resembles(kind, other)), None):
+        if meant := next((other for other in judged if _resembles(kind, other)), None):
             yield f"no policy applies to {kind} at {document.locate(('kind',))}; did you mean {meant}?"
 
 
-def absent_deletions(batch: Batch, documents: Iterable[Document]) -> Iterator[str]:
+def absent_deletions(engine: Engine, documents: Iterable[Document]) -> Iterator[str]:
     objects = (document.value for document in documents)
-    absent = [batch.deleting(obj).ref for obj in objects if batch.concerns(obj) and not batch.stored(obj)]
+    absent = [engine.deleting(obj).ref for obj in objects if engine.concerns(obj) and not engine.stored(obj)]
     if absent:
         more = f", nor {len(absent) - 1} more" if absent[1:] else ""
         yield f"the state has no {absent[0]} to delete{more}"

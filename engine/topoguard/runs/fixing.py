@@ -7,10 +7,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
-from topoguard.core.batch import Batch
-from topoguard.core.frames import Frame
-from topoguard.core.judging import judge
 from topoguard.core.results import Finding, Request
+from topoguard.engine import Engine
 from topoguard.fields import Edit, FieldPath, Json, apply_edits
 from topoguard.kinds import ref_of
 
@@ -32,14 +30,13 @@ class Step:
         return Step(fixed, self.edits + later.edits, self.mended + later.mended, later.failure)
 
 
-def fix_object(batch: Batch, request: Request, today: date) -> Step:
+def fix_object(engine: Engine, request: Request, today: date) -> Step:
     """Apply fixes and judge again, with the stored object held fixed, until none changes anything."""
     original = request.subject
     step = Step(original)
     fewest, fruitless = math.inf, 0
     while fruitless < MAX_ROUNDS:
-        with Frame(batch.view, request) as frame:
-            findings = judge(frame, today).findings
+        findings = engine.evaluate(request, today).findings
         fewest, fruitless = min(fewest, len(findings)), fruitless + (len(findings) >= fewest)
         try:
             if not _apply_round(step, findings):
@@ -48,14 +45,14 @@ def fix_object(batch: Batch, request: Request, today: date) -> Step:
             return Step(original, failure=str(error))
         # Under another kind or name it is another object, with another stored version or none.
         same = ref_of(step.object) == request.ref
-        request = replace(request, object=step.object) if same else batch.applying(step.object)
+        request = replace(request, object=step.object) if same else engine.applying(step.object)
     rules = ", ".join(sorted({finding.rule for finding in step.mended}))
     return Step(original, failure=f"the fixes of {rules} never settle")
 
 
-def next_step(batch: Batch, stored: Json, today: date) -> Step:
+def next_step(engine: Engine, stored: Json, today: date) -> Step:
     """What the fixes would do once `stored` is what the cluster holds."""
-    return fix_object(batch, Request("UPDATE", stored, stored), today)
+    return fix_object(engine, Request("UPDATE", stored, stored), today)
 
 
 def _apply_round(step: Step, findings: Sequence[Finding]) -> bool:

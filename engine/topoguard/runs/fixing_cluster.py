@@ -7,8 +7,8 @@ from dataclasses import dataclass, field
 from datetime import date
 from typing import Protocol, runtime_checkable
 
-from topoguard.core.batch import Batch
 from topoguard.core.outputs import contains
+from topoguard.engine import Engine
 from topoguard.fields import Json, format_path, value_at
 from topoguard.kinds import Ref, ref_of
 from topoguard.report import diffs
@@ -37,7 +37,7 @@ class Refusal(Protocol):
 class ClusterFixer:
     """It keeps no record of its own: a run that was interrupted carries on from what is stored."""
 
-    batch: Batch
+    engine: Engine
     cluster: Cluster
     write: bool
     today: date
@@ -45,8 +45,8 @@ class ClusterFixer:
     results: dict[Ref, Json] = field(default_factory=dict)
 
     def run(self) -> Iterator[Repair]:
-        stored = (request.subject for request in self.batch.auditing_everything())
-        steps = ((obj, next_step(self.batch, obj, self.today)) for obj in stored if "uid" in obj["metadata"])
+        stored = (request.object for request in self.engine.auditing_everything() if request.object)
+        steps = ((obj, next_step(self.engine, obj, self.today)) for obj in stored if "uid" in obj["metadata"])
         due = [obj for obj, step in steps if step.edits or step.failure]
         # Cluster-scoped objects go first: they are what the others refer to.
         due.sort(key=lambda obj: ref_of(obj).namespace)
@@ -60,7 +60,7 @@ class ClusterFixer:
                 if not (current := self.cluster.get(stored) if stale else stored):
                     yield Repair("note", target, "it was deleted meanwhile")
                     return
-                step = next_step(self.batch, current, self.today)
+                step = next_step(self.engine, current, self.today)
                 if not step.edits and not step.failure:
                     return
                 repair, result = self._take(step, current, target, number)
@@ -111,7 +111,7 @@ class ClusterFixer:
 
     def _explain(self, refusal: Refusal) -> str:
         remark = f"the server refuses: {refusal.message}"
-        if not self.write and any(not self.batch.stored(obj) for obj in self.results.values()):
+        if not self.write and any(not self.engine.stored(obj) for obj in self.results.values()):
             remark += " (a dry run cannot see the objects that would be created above)"
         return remark
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import groupby
 
-from topoguard.core.batch import Batch
 from topoguard.core.rules import RuleSet
-from topoguard.core.view import Source
+from topoguard.core.snapshot import Source
+from topoguard.engine import Engine
 from topoguard.files import Document, edit_file
 from topoguard.kinds import ref_of
 from topoguard.problems import Problem, TopoguardError
@@ -36,26 +36,26 @@ class FileFixer:
         return replace(self.workspace, given=replace(given, documents=documents))
 
     def run(self) -> Iterator[Repair]:
-        batch = self._settle()
+        engine = self._settle()
         documents = [
-            document for document in self.workspace.given.documents if batch.concerns(document.value)
+            document for document in self.workspace.given.documents if engine.concerns(document.value)
         ]
         for file, group in groupby(documents, key=lambda document: document.file):
             members = list(group)
             yield from self._edit(file, {item: self._steps[item] for item in members if item in self._steps})
-            yield from (repair for document in members for repair in self._what_follows(batch, document))
+            yield from (repair for document in members for repair in self._what_follows(engine, document))
 
-    def _settle(self) -> Batch:
+    def _settle(self) -> Engine:
         """One object's fix can give another one something to fix, and a second run must find nothing."""
         defined = {ref_of(document.value) for document in self.workspace.given.documents}
         for _ in range(MAX_ROUNDS):
             workspace, changed = self.fixed, False
-            batch = workspace.batch(self.rules_for(workspace.everything))
+            engine = workspace.engine(self.rules_for(workspace.everything))
             for document in self.workspace.given.documents:
                 earlier = self._steps.get(document) or Step(document.value)
-                if earlier.failure or not batch.concerns(earlier.object):
+                if earlier.failure or not engine.concerns(earlier.object):
                     continue
-                step = fix_object(batch, batch.applying(earlier.object), self.today)
+                step = fix_object(engine, engine.applying(earlier.object), self.today)
                 if not step.edits and not step.failure:
                     continue
                 step, changed = earlier.then(step), True
@@ -63,7 +63,7 @@ class FileFixer:
                     step.failure = f"it would become {ref}, which the files define already"
                 self._steps[document] = Step(document.value, failure=step.failure) if step.failure else step
             if not changed:
-                return batch
+                return engine
         raise TopoguardError("the fixes of different objects never settle, so no file was changed")
 
     def _edit(self, file: str, steps: Mapping[Document, Step]) -> Iterator[Repair]:
@@ -89,10 +89,10 @@ class FileFixer:
             diff = edited.diff().removesuffix("\n").split("\n")
             yield Repair("fixed" if self.write else "would fix", file, "", mended, diff)
 
-    def _what_follows(self, batch: Batch, document: Document) -> Iterator[Repair]:
-        request = batch.applying(self._fixed(document).value)
-        if request.old_object and not fix_object(batch, request, self.today).edits:
-            following = next_step(batch, request.subject, self.today)
+    def _what_follows(self, engine: Engine, document: Document) -> Iterator[Repair]:
+        request = engine.applying(self._fixed(document).value)
+        if request.old_object and not fix_object(engine, request, self.today).edits:
+            following = next_step(engine, request.subject, self.today)
             if following.edits:
                 remark = "another step follows: apply this one, then run fix again"
                 yield _about(document, Repair("note", "", remark, following.mended))

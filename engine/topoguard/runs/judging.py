@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from datetime import date
 
-from topoguard.core.batch import Batch
+from topoguard.cel import Program
 from topoguard.core.results import Request
 from topoguard.core.rules import RuleSet
+from topoguard.engine import Engine
 from topoguard.files import Document
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.model import Entry, Report
@@ -20,46 +21,54 @@ Subject = tuple[Request, Document | None]
 
 def check(rules: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None) -> Report:
     """Would the given objects, and the deletions, be admitted?"""
-    batch = workspace.batch(rules)
+    engine = workspace.engine(rules)
     subjects: list[Subject] = [
         (request_for(document.value), document)
-        for manifests, request_for in ((workspace.given, batch.applying), (workspace.deleted, batch.deleting))
+        for manifests, request_for in (
+            (workspace.given, engine.applying),
+            (workspace.deleted, engine.deleting),
+        )
         for document in manifests.documents
-        if batch.concerns(document.value)
+        if engine.concerns(document.value)
     ]
-    return _report(batch, workspace, subjects, today, progress)
+    return _report(engine, workspace, subjects, today, progress)
 
 
 def audit(rules: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None) -> Report:
     """The given objects, or with none given the whole state, as things that exist."""
-    batch = workspace.batch(rules)
+    engine = workspace.engine(rules)
     if workspace.given.requested:
-        documents = [document for document in workspace.given.documents if batch.concerns(document.value)]
-        subjects: list[Subject] = [(batch.auditing(document.value), document) for document in documents]
-        subjects += [(request, None) for request in batch.auditing_standalone()]
+        documents = [document for document in workspace.given.documents if engine.concerns(document.value)]
+        subjects: list[Subject] = [(engine.auditing(document.value), document) for document in documents]
+        subjects += [(request, None) for request in engine.auditing_standalone()]
     else:
         stored = workspace.state_files.documents
-        subjects = everything_in(batch, stored)
+        subjects = everything_in(engine, stored)
         # An object that is defined again later is not in view, but its file can still be wrong.
         in_view = {document for _, document in subjects}
-        hidden = [item for item in stored if item not in in_view and batch.concerns(item.value)]
-        subjects[:0] = [(batch.auditing(document.value), document) for document in hidden]
-    return replace(_report(batch, workspace, subjects, today, progress), audit=True)
+        hidden = [item for item in stored if item not in in_view and engine.concerns(item.value)]
+        subjects[:0] = [(engine.auditing(document.value), document) for document in hidden]
+    return replace(_report(engine, workspace, subjects, today, progress), audit=True)
 
 
-def everything_in(batch: Batch, documents: Sequence[Document]) -> list[Subject]:
+def everything_in(engine: Engine, documents: Sequence[Document]) -> list[Subject]:
     """An audit of each object that exists, with the last of `documents` that defines it."""
     sources: dict[Ref, Document] = {
-        ref_of(batch.view.resource(document.value).placed(document.value)): document for document in documents
+        ref_of(engine.view.resource(document.value).placed(document.value)): document
+        for document in documents
     }
-    return [(request, sources.get(request.ref)) for request in batch.auditing_everything()]
+    return [(request, sources.get(request.ref)) for request in engine.auditing_everything()]
 
 
 def judge_all(
-    batch: Batch, subjects: Sequence[Subject], today: date, progress: Progress | None = None
+    engine: Engine,
+    subjects: Sequence[Subject],
+    today: date,
+    progress: Progress | None = None,
+    traced: Collection[Program] = (),
 ) -> list[Entry]:
     """An entry for each subject that a policy applies to."""
-    results = batch.run([request for request, _ in subjects], today, progress)
+    results = engine.run([request for request, _ in subjects], today, progress, traced)
     entries = [Entry(result, document) for result, (_, document) in zip(results, subjects, strict=True)]
     for entry in entries:
         if entry.document:
@@ -69,23 +78,23 @@ def judge_all(
 
 
 def _report(
-    batch: Batch, workspace: Workspace, subjects: Sequence[Subject], today: date, progress: Progress | None
+    engine: Engine, workspace: Workspace, subjects: Sequence[Subject], today: date, progress: Progress | None
 ) -> Report:
-    entries = judge_all(batch, subjects, today, progress)
+    entries = judge_all(engine, subjects, today, progress)
     read = [workspace.given, workspace.deleted]
     if not any(manifests.requested for manifests in read):
         read = [workspace.state_files]
     from_files = sum(entry.document is not None for entry in entries)
-    results, rule_ids = [entry.result for entry in entries], [rule.id for rule in batch.rules.rules]
+    results, rule_ids = [entry.result for entry in entries], [rule.id for rule in engine.rules.rules]
     doubts = [
-        *misspelt_kinds(batch, (document for manifests in read for document in manifests.documents)),
-        *absent_deletions(batch, workspace.deleted.documents),
+        *misspelt_kinds(engine, (document for manifests in read for document in manifests.documents)),
+        *absent_deletions(engine, workspace.deleted.documents),
     ]
     return Report(
-        rules=replace(batch.rules, notes=[*batch.rules.notes, *doubts]),
+        rules=replace(engine.rules, notes=[*engine.rules.notes, *doubts]),
         entries=entries,
         problems=workspace.problems,
-        stale_exceptions=batch.rules.enforcement.stale_waivers(results, rule_ids, today),
+        stale_exceptions=engine.rules.enforcement.stale_waivers(results, rule_ids, today),
         files=sum(manifests.files for manifests in read),
         unmatched_objects=sum(len(manifests.documents) for manifests in read) - from_files,
         skipped_documents=sum(len(manifests.skipped) for manifests in read),

@@ -6,9 +6,10 @@ from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from datetime import date
 from typing import Any
 
-from topoguard.core.batch import Batch
-from topoguard.core.results import Condition, Finding, Result
+from topoguard.core.results import Condition, Finding, Result, counterparts
 from topoguard.core.rules import RuleSet
+from topoguard.core.snapshot import Snapshot
+from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.changes import Change, ConditionChange, Effect, FindingChange, Plan
@@ -17,20 +18,14 @@ from topoguard.runs.judging import check, everything_in, judge_all
 from topoguard.runs.rendering import manifest_of
 from topoguard.runs.workspace import Progress, Workspace
 
-# A finding is the same one if it says the same, or failing that if it is about the same field.
-_IDENTITIES: list[Callable[[Finding], Hashable]] = [
-    lambda finding: (finding.rule, finding.message),
-    lambda finding: (finding.rule, finding.field_path),
-]
-
 
 def plan(
     before: RuleSet, after: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None
 ) -> Plan:
     stored, given = workspace.state_files.documents, workspace.given.documents
-    old_batch, new_batch = Batch(before, workspace.state), workspace.batch(after)
-    old = judge_all(old_batch, everything_in(old_batch, stored), today, progress)
-    new = judge_all(new_batch, everything_in(new_batch, [*stored, *given]), today, progress)
+    old_engine, new_engine = Engine(before, state=Snapshot(base=workspace.state)), workspace.engine(after)
+    old = judge_all(old_engine, everything_in(old_engine, stored), today, progress)
+    new = judge_all(new_engine, everything_in(new_engine, [*stored, *given]), today, progress)
     admission = check(after, workspace, today, progress)
     old_by_ref, new_by_ref = _by_ref(old), _by_ref(new)
     for entry in admission.entries:
@@ -63,9 +58,11 @@ def _by_ref(entries: Sequence[Entry]) -> dict[Ref, Entry]:
 
 
 def _drop_known_warnings(result: Result, earlier: Entry | None) -> None:
-    known = {(finding.rule, finding.message) for finding in earlier.result.findings} if earlier else set()
+    known = counterparts(result.findings, earlier.result.findings if earlier else ())
     result.findings = [
-        item for item in result.findings if item.blocks or (item.rule, item.message) not in known
+        item
+        for item, old in zip(result.findings, known, strict=True)
+        if item.blocks or item.broken or not old or item.exceeds(old)
     ]
 
 
@@ -87,20 +84,28 @@ def _status(result: Result) -> Json:
 
 
 def _finding_changes(before: Sequence[Finding], after: Sequence[Finding]) -> list[FindingChange]:
+    keyed = set.intersection(
+        *({each.rule for each in side if each.key is not None} for side in (before, after))
+    )
+    # Without a key on both sides, a finding is the same if it says the same, or else is at the same field.
+    identities: list[Callable[[Finding], Hashable]] = [
+        lambda each: each.identity if each.rule in keyed else (each.rule, each.message),
+        lambda each: each.identity if each.rule in keyed else (each.rule, each.field_path),
+    ]
     changes = []
-    for identity in _IDENTITIES:
-        waiting: dict[Hashable, list[Finding]] = {}
-        for finding in before:
-            waiting.setdefault(identity(finding), []).append(finding)
-        unpaired = []
-        for finding in after:
-            if not waiting.get(identity(finding)):
-                unpaired.append(finding)
-                continue
-            old = waiting[identity(finding)].pop(0)
-            if finding.broken or (old.label, old.message) != (finding.label, finding.message):
-                changes.append(FindingChange(old, finding))
-        before, after = [finding for group in waiting.values() for finding in group], unpaired
+    for identity in identities:
+        pairs = list(zip(counterparts(after, before, identity), after, strict=True))
+        changes += [
+            FindingChange(old, new)
+            for old, new in pairs
+            if old
+            and (new.broken or (old.label, old.message, old.measure) != (new.label, new.message, new.measure))
+        ]
+        paired = {id(old) for old, _ in pairs}
+        before, after = (
+            [old for old in before if id(old) not in paired],
+            [new for old, new in pairs if not old],
+        )
     gained = [FindingChange(None, finding) for finding in after]
     return gained + changes + [FindingChange(finding, None) for finding in before]
 

@@ -21,9 +21,9 @@ def render(rules: RuleSet, workspace: Workspace, today: date) -> tuple[list[Json
     relevant = [
         policy
         for policy in rules.policies
-        if not policy.resources or any(output.query for output in policy.outputs)
+        if policy.standalone or any(output.query for output in policy.outputs)
     ]
-    report = audit(replace(rules, policies=relevant, foreign=()), workspace, today)
+    report = audit(replace(rules, policies=relevant), workspace, today)
     # Of two definitions of one object, the later counts.
     results = {entry.result.request.ref: entry.result for entry in report.entries}
     return [manifest_of(output) for result in results.values() for output in result.desired.outputs], report

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from topoguard.core.batch import Batch
 from topoguard.core.rules import RuleSet
-from topoguard.core.snapshot import Snapshot
-from topoguard.core.view import Source
+from topoguard.core.snapshot import Snapshot, Source
+from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.files import Manifests, read_manifests
 from topoguard.problems import Problem, TopoguardError
@@ -49,8 +48,8 @@ class Workspace:
     def problems(self) -> list[Problem]:
         return list(dict.fromkeys([*self.given.problems, *self.deleted.problems, *self.state_files.problems]))
 
-    def batch(self, rules: RuleSet) -> Batch:
-        return Batch(rules, self.state, _values(self.given), _values(self.deleted))
+    def engine(self, rules: RuleSet) -> Engine:
+        return Engine(rules, state=Snapshot.proposing(self.state, _values(self.given), _values(self.deleted)))
 
 
 def _values(manifests: Manifests) -> list[Json]:

@@ -1,4 +1,4 @@
-"""The front door: settings in, rules out."""
+"""Settings in, rules out."""
 
 from __future__ import annotations
 
@@ -12,13 +12,17 @@ from topoguard import cache
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled, compile_bundles, compile_detect
 from topoguard.bundle.config import Config
+from topoguard.bundle.expressions import Site
+from topoguard.bundle.models import Override
+from topoguard.bundle.namespaces import Linker
 from topoguard.bundle.parameters import Given
 from topoguard.bundle.selection import Selection, Wanted, select
 from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cel import CelError
-from topoguard.core.frames import Frame
-from topoguard.core.tables import truth
-from topoguard.core.view import Source, View
+from topoguard.core.evaluation import truth
+from topoguard.core.evaluator import Evaluator
+from topoguard.core.rules import Policy
+from topoguard.core.snapshot import Snapshot, Source
 from topoguard.problems import Problem, TopoguardError, did_you_mean
 
 
@@ -44,7 +48,7 @@ def load(settings: Settings, source: Source = lambda _: ()) -> Compiled:
         Given(settings.params, tolerates=_is_built_in_parameter),
     ]
     with _cached_programs("rules", selection.bundles) as programs:
-        compiled = compile_bundles(selection, given, programs)
+        compiled = compile_bundles(selection, given, programs, _admission_policies)
     _check_gates(settings.feature_gates if settings.refs else gates, selection)
     enforcement = config.enforcement()
     # A bundle in warn-only mode takes along the bundles that it extends.
@@ -53,10 +57,19 @@ def load(settings: Settings, source: Source = lambda _: ()) -> Compiled:
     compiled.rules.enforcement = replace(enforcement, warn_only_bundles=names)
     if not settings.refs:
         known = names | {rule.id for rule in compiled.rules.rules}
-        known |= {policy.name for policy in compiled.rules.foreign}
         unknown = (enforcement.warn_only_rules | enforcement.warn_only_bundles) - known
         compiled.rules.notes += [f"warnOnly names {name}, which is not selected" for name in sorted(unknown)]
     return compiled
+
+
+def _admission_policies(
+    bundles: Sequence[Bundle], linker: Linker, overrides: Mapping[str, Override]
+) -> Mapping[Policy, Site]:
+    if not any(bundle.admission_documents for bundle in bundles):
+        return {}
+    from topoguard.vap.compiler import compile_admission  # Most runs are spared its models.
+
+    return compile_admission(bundles, linker, overrides)
 
 
 def _wanted(settings: Settings) -> list[Wanted]:
@@ -76,15 +89,13 @@ def _wanted(settings: Settings) -> list[Wanted]:
 
 def detects(bundle: Bundle, source: Source) -> bool:
     with _cached_programs("detect", [bundle]) as programs:
-        rules, names, program = compile_detect(bundle, programs)
-    with Frame(View(rules, source)) as frame:
-        frame.enter(names)
-        try:
-            return truth(program.run(frame))
-        except CelError as error:
-            message = f"cannot tell which version of {bundle.name} fits: {error.message}"
-            hint = f"name one, such as {bundle.name}@{bundle.spec.version}"
-            raise TopoguardError(Problem(message, hint=hint)) from None
+        rules, program = compile_detect(bundle, programs)
+    try:
+        return truth(Evaluator(rules, Snapshot(base=source)).compute(program))
+    except CelError as error:
+        message = f"cannot tell which version of {bundle.name} fits: {error.message}"
+        hint = f"name one, such as {bundle.name}@{bundle.spec.version}"
+        raise TopoguardError(Problem(message, hint=hint)) from None
 
 
 @contextmanager

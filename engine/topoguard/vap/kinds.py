@@ -3,30 +3,34 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json
-from topoguard.kinds import DEFINITIONS, OWN_KINDS, Kind, Query, Resource, kind_of
+from topoguard.kinds import DEFINITIONS, OWN_KINDS, Kind, Query, Resource
+from topoguard.vap.matching import ResourceRule
+
+_OWN = [Resource.of(f"{group}/v1", name) for group, names in OWN_KINDS.items() for name in names]
 
 
 def kinds_in_view(
-    world: Snapshot, webhook_rules: Sequence[Json], guess: Callable[[Json], Resource]
+    world: Snapshot, rules: Sequence[ResourceRule], guess: Callable[[Json], Resource]
 ) -> dict[Kind, Resource]:
     """Kubernetes' own kinds, those in files, and the custom ones of a cluster that the rules can name."""
-    written = list(world.written())
-    definitions = [obj for query in _definition_queries(webhook_rules) for obj in world(query) or ()]
-    definitions += [obj for obj in written if kind_of(obj) == DEFINITIONS.kind]
-    own = [Resource.of(f"{group}/v1", name) for group, names in OWN_KINDS.items() for name in names]
-    in_files = map(guess, {kind_of(obj): obj for obj in written}.values())
-    return {resource.kind: resource for resource in (*own, *in_files, *_defined(definitions))}
+    definitions = [obj for query in _definition_queries(rules) for obj in world(query) or ()]
+    in_files = []
+    for kind, objects in world.written():
+        in_files += [guess(obj) for obj in islice(filter(None, reversed(objects.values())), 1)]
+        definitions += filter(None, objects.values()) if kind == DEFINITIONS.kind else ()
+    return {resource.kind: resource for resource in (*_OWN, *in_files, *_defined(definitions))}
 
 
-def _definition_queries(webhook_rules: Sequence[Json]) -> list[Query]:
+def _definition_queries(rules: Sequence[ResourceRule]) -> list[Query]:
     names = {
         f"{pattern.partition('/')[0]}.{group}"
-        for rule in webhook_rules
-        for group in rule["apiGroups"]
-        for pattern in rule["resources"]
+        for rule in rules
+        for group in rule.api_groups
+        for pattern in rule.resources
         if group not in OWN_KINDS
     }
     # Definitions are large, so all of them are listed only for a wildcard.

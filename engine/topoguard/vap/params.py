@@ -5,12 +5,12 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 from topoguard.cel import CelError
-from topoguard.core.admission_matching import NAME_LABEL, Attributes, Selector, selects
-from topoguard.core.frames import Frame
+from topoguard.core.definitions import Input
+from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import read_all, read_indexed
-from topoguard.core.rules import Input
 from topoguard.fields import Json
 from topoguard.kinds import Resource, ref_of
+from topoguard.vap.matching import NAME_LABEL, Attributes, Selector, selects
 
 # Params are indexed by their namespace, and Namespaces by their name.
 BY_NAMESPACE = "namespace"
@@ -21,15 +21,14 @@ class ParamRef:
     """A binding's `paramRef`. The input's query already holds its name, if it has one."""
 
     resource: Resource
-    input: Input
+    inputs: tuple[Input]
     binding: str
     namespace: str
     selector: Selector
     required: bool
 
-    def find(self, request: Attributes, frame: Frame) -> list[Json]:
-        kind = self.resource.kind
-        scope = frame.view.discovered.get(kind, self.resource).scope
+    def find(self, request: Attributes, evaluation: Evaluation) -> list[Json]:
+        kind, scope, (source,) = self.resource.kind, evaluation.discovered(self.resource).scope, self.inputs
         namespace = self.namespace or request.namespace
         if scope == "Cluster" and self.namespace:
             raise CelError(f"binding {self.binding} gives a namespace, but {kind.name} is cluster-scoped")
@@ -42,11 +41,11 @@ class ParamRef:
         places = {""} if scope == "Cluster" else {namespace}
         places |= {""} if scope is None or namespace == "default" else set()
         candidates = (
-            obj for place in sorted(places) for obj in read_indexed(frame, self.input, BY_NAMESPACE, place)
+            obj for place in sorted(places) for obj in read_indexed(evaluation, source, BY_NAMESPACE, place)
         )
         found = [obj for obj in candidates if selects(self.selector, obj)]
         if self.required and not found:
-            name = self.input.query.name if self.input.query else ""
+            name = source.query.name if source.query else ""
             where = f" in namespace {namespace}" if namespace and scope != "Cluster" else ""
             raise CelError(
                 f"binding {self.binding} finds no {kind.name} {name or 'with its labels'}{where} for params",
@@ -60,13 +59,15 @@ class SoleParam:
     """Without a binding, `params` is the one object of the policy's `paramKind`."""
 
     resource: Resource
-    input: Input
+    # All in view, and those that are stored.
+    inputs: tuple[Input, Input]
 
-    def find(self, request: Attributes, frame: Frame) -> list[Json]:
-        found: list[Json] = read_all(frame, self.input)
+    def find(self, request: Attributes, evaluation: Evaluation) -> list[Json]:
+        found: list[Json] = read_all(evaluation, self.inputs[0])
         if len(found) > 1:
             # Objects that are only being checked do not compete with the one in the state.
-            found = [obj for obj in found if frame.view.is_stored(obj)] or found
+            stored = set(map(ref_of, read_all(evaluation, self.inputs[1])))
+            found = [obj for obj in found if ref_of(obj) in stored] or found
         if len(found) != 1:
             names = ", ".join(ref_of(obj).name for obj in found[:3]) + (", ..." if len(found) > 3 else "")
             raise CelError(
@@ -77,16 +78,15 @@ class SoleParam:
         return found
 
 
-def namespace_of(request: Attributes, frame: Frame, namespaces: Input | None) -> Json:
+def namespace_of(request: Attributes, evaluation: Evaluation, namespaces: Input | None) -> Json:
     """The request's Namespace, or the Namespace that it is about. Without an input, only its name."""
-    assert frame.request
     found: Json = {}
     if request.is_namespace:
-        found = frame.request.subject
+        found = evaluation.request.subject
     elif namespaces:
-        found = next(iter(read_indexed(frame, namespaces, BY_NAMESPACE, request.namespace)), {})
+        found = next(iter(read_indexed(evaluation, namespaces, BY_NAMESPACE, request.namespace)), {})
         # The API server has seen it, so its labels are unknown rather than absent.
-        if not found and frame.request.review:
+        if not found and evaluation.request.review:
             raise CelError(f"namespace {request.namespace} has not been seen yet", hint="try again")
     name = request.name if request.is_namespace else request.namespace
     hidden = ("managedFields", "ownerReferences")

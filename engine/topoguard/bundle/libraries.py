@@ -1,0 +1,122 @@
+"""Which library a name means, and linking each to those that it imports."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from functools import cached_property
+
+from topoguard.bundle import builtin
+from topoguard.bundle.expressions import Site
+from topoguard.bundle.namespaces import Linker, Namespace
+from topoguard.bundle.providers import PROVIDED, provided, provider
+from topoguard.bundle.sources import Bundle, Unit
+from topoguard.cel import Program
+from topoguard.problems import did_you_mean
+
+
+class Libraries:
+    """Built-in bundles and their copies have one set of names, and users another.
+
+    Each side looks in its own first, so a library that a later release adds never clashes with a user's.
+    """
+
+    def __init__(self, bundles: Sequence[Bundle], active: Sequence[Bundle], linker: Linker) -> None:
+        self.namespaces: dict[Unit, Namespace] = {}
+        self._linker, self._importing = linker, list[Unit]()
+        self._named: dict[tuple[str, bool, str], Unit] = {}
+        owners = {unit: bundle for bundle in bundles for unit in bundle.units}
+        for unit in sorted(owners, key=lambda unit: _rank(unit, owners[unit])):
+            kind, bundle = unit.model.kind, owners[unit]
+            # A policy that is not in force clashes with none that is.
+            side = _is_shipped(bundle) if kind == "Library" else bundle in active
+            twin = self._named.get((kind, not side, unit.name)) if kind == "Library" else None
+            same = twin if twin and twin.document.value == unit.document.value else unit
+            first = self._named.setdefault((kind, side, unit.name), same)
+            if first.document.value != unit.document.value and _rank(first, owners[first]) == _rank(
+                unit, bundle
+            ):
+                message = f"another {kind} is called {unit.name}, in {first.document.file}"
+                linker.workshop.report(Site(unit.document, ("metadata", "name")), message)
+        chosen = set(self._named.values())
+        self.units = {unit: bundle for unit, bundle in owners.items() if unit in chosen}
+
+    def namespace(self, unit: Unit) -> Namespace:
+        if unit not in self.namespaces:
+            self._importing.append(unit)
+            site, bundle = Site(unit.document, ("spec",)), self.units[unit]
+            namespace = self._importer(unit.model.spec.imports, site, bundle)
+            namespace.define(unit.model.spec)
+            if unit.model.kind == "Library":
+                for position, name in enumerate(unit.model.spec.exports):
+                    namespace.exports += filter(
+                        None, [self._import(name, site.at("exports", position), bundle)]
+                    )
+                for position, spec in enumerate(unit.model.spec.provides):
+                    namespace.providers.append(
+                        (spec, *provider(namespace, spec, site.at("provides", position)))
+                    )
+            self.namespaces[self._importing.pop()] = namespace
+        return self.namespaces[unit]
+
+    def detect(self, bundle: Bundle) -> Program:
+        assert bundle.manifest and bundle.spec.detect
+        site = Site(bundle.manifest, ("spec", "detect"))
+        namespace = self._importer(bundle.spec.detect.imports, site, bundle)
+        return namespace.compile(site.at("expression"), bundle.spec.detect.expression)
+
+    @cached_property
+    def provided(self) -> Namespace:
+        providing = [
+            unit
+            for unit in self.units
+            if unit.model.kind == "Library"
+            and unit.model.spec.provides
+            and self._find(unit.name, False) is unit
+        ]
+        for unit in set(providing).intersection(self._importing):
+            message = f"a library that provides cannot import '{PROVIDED}', even through another"
+            self._linker.workshop.report(Site(unit.document, ("spec", "imports")), message)
+        ready = [self.namespace(unit) for unit in providing if unit not in self._importing]
+        unit, self.namespaces[unit] = provided(ready, self._linker)
+        return self.namespaces[unit]
+
+    def _find(self, name: str, shipped: bool) -> Unit | None:
+        return self._named.get(("Library", shipped, name)) or self._named.get(("Library", not shipped, name))
+
+    def _importer(self, imports: Sequence[str], site: Site, bundle: Bundle) -> Namespace:
+        namespace, yielding = Namespace(site, self._linker), []
+        for position, entry in enumerate(imports):
+            (name, *alias), place = entry.split(), site.at("imports", position)
+            if not (library := self._import(name, place, bundle)):
+                continue
+            if alias:
+                namespace.include_as(alias[-1], library, place)
+            elif (unit := self._find(name, _is_shipped(bundle))) and unit.deprecated:
+                yielding.append(library)
+            else:
+                namespace.include(library, place)
+        for library in yielding:
+            namespace.include(library, None)
+        return namespace
+
+    def _import(self, name: str, site: Site, bundle: Bundle) -> Namespace | None:
+        if (unit := self._find(name, _is_shipped(bundle))) and unit not in self._importing:
+            return self.namespace(unit)
+        if unit:
+            self._linker.workshop.report(site, f"'{name}' imports itself through this")
+        elif name == PROVIDED:
+            return self.provided
+        else:
+            known = [PROVIDED, *(known for kind, _, known in self._named if kind == "Library")]
+            hint = did_you_mean(name, known) or "add the bundle that has it to uses or extends"
+            self._linker.workshop.report(site, f"there is no library '{name}'", hint)
+        return None
+
+
+def _is_shipped(bundle: Bundle) -> bool:
+    return bundle.name in builtin.manifests() and bundle.manifest is not None
+
+
+def _rank(unit: Unit, bundle: Bundle) -> tuple[bool, bool]:
+    """Of two libraries with one name the lower counts, so an edited copy's serves all built-ins."""
+    return unit.deprecated, unit.model.kind == "Library" and builtin.includes(bundle)

@@ -1,0 +1,165 @@
+"""The way into the core: rules over a world. Every request is evaluated here."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+from topoguard.cel import CelError, Program
+from topoguard.core.desiring import desire
+from topoguard.core.frames import Frame
+from topoguard.core.judging import run_rules
+from topoguard.core.outputs import merged, next_step, with_owner
+from topoguard.core.readers import Readers
+from topoguard.core.reads import ReadKey, Trace
+from topoguard.core.results import MALFORMED, Finding, Output, Request, Result, Skip
+from topoguard.core.rules import Policy, RuleSet
+from topoguard.core.snapshot import World
+from topoguard.core.view import View
+from topoguard.fields import Json
+from topoguard.kinds import Ref, ref_of
+
+# Outputs can feed other outputs; a chain longer than this is a loop.
+_MAX_ROUNDS = 25
+
+
+class Evaluator:
+    """Wherever `traced` names some programs, each result has a trace of their runs."""
+
+    def __init__(self, rules: RuleSet, world: World) -> None:
+        self.rules, self.world = rules, world
+        self.view = View(rules, world)
+
+    def store(self, ref: Ref, obj: Json | None) -> set[ReadKey]:
+        """An object changed, or with None is gone. Returns the read keys that this touches."""
+        self.world.store(ref, obj)
+        return self.view.store(ref, obj)
+
+    def policies_for(self, request: Request) -> list[Policy]:
+        if request.policy:
+            return [each for each in self.rules.policies if each.standalone and each.name == request.policy]
+        resource = self.view.resource(request.subject)
+        return [policy for policy in self.rules.policies if policy.selects(request, resource)]
+
+    def evaluate(
+        self, request: Request, today: date | None, desires: bool = False, traced: Collection[Program] = ()
+    ) -> Result:
+        """The rules' verdict as of `today`, if it is given, and if asked what the reconciler should leave."""
+        policies = self.policies_for(request)
+        malformed = self.rules.shape_findings(request.object) if policies else []
+        with Frame(self.view, request, Trace(traced) if traced else None) as frame:
+            result = Result(request, matched=bool(policies), reads=frame.reads, trace=frame.trace)
+            if malformed:
+                # Rules assume the shape, and such an object is never stored, so nothing is reconciled.
+                result.skipped.append(MALFORMED)
+            elif today:
+                result = self._judge(policies, frame, result)
+                self.rules.enforcement.apply(result.findings, request, today)
+            if desires and not malformed and request.operation != "DELETE":
+                result.desired = desire(policies, frame)
+                result.desired.trace = frame.trace
+        # No exception covers these: it would let through an object that no rule has seen.
+        result.findings += malformed
+        if result.findings and request.only_releases_finalizer:
+            for finding in result.findings:
+                finding.soften("nothing blocks the removal of a finalizer from a terminating object")
+        return result
+
+    def run(
+        self,
+        requests: Sequence[Request],
+        today: date,
+        progress: Callable[[int, int], None] | None = None,
+        traced: Collection[Program] = (),
+    ) -> list[Result]:
+        """One result per request, in order, with the conditions that reconciling would leave."""
+        results = []
+        for request in requests:
+            results.append(self.evaluate(request, today, True, traced))
+            if progress:
+                progress(len(results), len(requests))
+        loops = self.settle(results, traced)
+        for position, result in enumerate(results):
+            result.findings += result.desired.broken + loops.get(position, [])
+        return results
+
+    def settle(self, results: Sequence[Result], traced: Collection[Program] = ()) -> dict[int, list[Finding]]:
+        """Makes each result desire what it would once all outputs were written, which it only supposes.
+
+        Returns, by position, a finding for each whose outputs would never stop changing.
+        """
+        # Of two definitions of one object, the later counts.
+        latest = {each.request.ref: i for i, each in enumerate(results) if each.desired.outputs}
+        readers: Readers[int] = Readers(self.view)
+        pending = list(latest.values())
+        try:
+            for number in range(_MAX_ROUNDS):
+                due, touched = {}, set[ReadKey]()
+                for position in sorted(pending):
+                    if latest.get(results[position].request.ref, position) == position:
+                        for output in results[position].desired.outputs:
+                            if written := self._once_written(output):
+                                due[position] = output
+                                touched |= self.view.suppose(written)
+                for position, result in enumerate(results if due and number == 0 else ()):
+                    readers.record(position, result.reads)
+                if not (pending := [each for each in readers.touch(touched) if not readers.is_current(each)]):
+                    return {}
+                for position in pending:
+                    again = self.evaluate(results[position].request, None, True, traced)
+                    results[position].desired = again.desired
+                    readers.record(position, again.reads)
+        finally:
+            self.view.retract()
+        return {position: [self._loop(results[position].request, output)] for position, output in due.items()}
+
+    def preflight(self, traced: Collection[Program] = ()) -> list[Result]:
+        """For each policy that has some, the rules that must hold before the server starts."""
+        results = []
+        for policy in filter(lambda policy: policy.preflight, self.rules.policies):
+            request = Request("AUDIT", policy=policy.name)
+            with Frame(self.view, request, Trace(traced) if traced else None) as frame:
+                results.append(Result(request, matched=True, trace=frame.trace))
+                run_rules(policy, policy.preflight, frame, results[-1])
+        return results
+
+    def compute(self, program: Program, request: Request | None = None) -> Any:
+        """The value of one expression. Raises CelError."""
+        with Frame(self.view, request or Request("AUDIT")) as frame:
+            return program.run(frame)
+
+    def _judge(self, policies: Sequence[Policy], frame: Frame, result: Result) -> Result:
+        request = result.request
+        for policy in policies:
+            policy.judge(frame, result)
+        broke = request.operation == "UPDATE" and any(finding.broken for finding in result.findings)
+        if not (broke and (faults := self.rules.shape_findings(request.old_object))):
+            return result
+        # A stored object that rules cannot read must not block the update that mends it.
+        skip = Skip("comparisons with the stored object", f"in it, {faults[0].message}")
+        with frame.about(replace(request, old_object=request.object)) as unchanged:
+            result = replace(result, findings=[], passed=[], skipped=[skip], trace=unchanged.trace)
+            for policy in policies:
+                policy.judge(unchanged, result)
+        return result
+
+    def _once_written(self, output: Output) -> Json | None:
+        """None if no write is due."""
+        ref = ref_of(output.object)
+        existing = self.view.supposed.get(ref) or self.world.get(ref, output.query)
+        step = next_step(output, existing)
+        if step in ("Nothing", "NotOwned") or not self.world.serves(output.query):
+            return None
+        written: Json = merged(existing, output.object) if step == "Patch" else with_owner(output)
+        return written
+
+    def _loop(self, request: Request, output: Output) -> Finding:
+        policies = self.policies_for(request)
+        policy, rule = next((p, rule) for p in policies for rule in p.outputs if rule.query is output.query)
+        error = CelError(
+            f"outputs do not settle: {ref_of(output.object)} still changes after {_MAX_ROUNDS} rounds",
+            "look for outputs that read what they, or each other, write",
+        )
+        return policy.broken(rule.name, rule.locate, error)

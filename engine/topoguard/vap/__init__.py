@@ -1,0 +1,1 @@
+"""Kubernetes' ValidatingAdmissionPolicies and their bindings, compiled to policies like any other."""
