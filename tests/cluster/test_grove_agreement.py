@@ -1,12 +1,11 @@
-"""Files, the webhook and the reconciler give the same answers on the shared Grove cases."""
+"""Files, the webhook and the reconciler give the same answers on the Grove cases."""
 
 import re
 
 import pytest
 
-from tests.support import shared
 from tests.support.apiserver import custom_resource_definition, eventually
-from tests.support.grove import BUNDLES, case_options, judge_case, shared_cases, topology
+from tests.support.grove import BUNDLES, all_cases, case_options, judge_case, topology
 from tests.support.serving import serving
 
 pytestmark = pytest.mark.cluster
@@ -19,7 +18,6 @@ def schemaless(group, kind, plural, scope):
 
 @pytest.fixture(scope="module")
 def cluster(apiserver):
-    shared("cases/grove")
     apiserver.apply({"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": "serving"}})
     names = apiserver.install_crds(
         [
@@ -63,12 +61,10 @@ def reconciler_agrees(cluster, case, offline):
 @pytest.mark.parametrize("generation", BUNDLES)
 def test_they_agree(cluster, generation, enabled, tmp_path):
     cases = [
-        case for case in shared_cases() if (case["generation"], case["tasEnabled"]) == (generation, enabled)
+        case for case in all_cases() if (case["generation"], case["tasEnabled"]) == (generation, enabled)
     ]
     if not cases:
-        cases = [
-            {**case, "tasEnabled": enabled} for case in shared_cases() if case["generation"] == generation
-        ]
+        cases = [{**case, "tasEnabled": enabled} for case in all_cases() if case["generation"] == generation]
     needed_to_start = cluster.create(topology("host", generation=generation))
     with serving(cluster, *case_options(cases[0]), webhook=False) as server:
         cluster.delete(needed_to_start)

@@ -1,4 +1,4 @@
-"""The Grove bundles against cases and samples from outside the project."""
+"""The Grove bundles against the project's cases, and against Grove's own samples."""
 
 import pytest
 
@@ -9,7 +9,6 @@ from tests.support.grove import case_parameters, judge_case, write
 
 @pytest.mark.parametrize("case", case_parameters(lambda case: "operation" in case))
 def test_admission(case, tmp_path):
-    shared("cases/grove")
     result = judge_case(case, tmp_path)
     assert not any(finding.get("broken") for finding in result["findings"])
     assert result["operation"] == case["operation"]
@@ -19,7 +18,6 @@ def test_admission(case, tmp_path):
 
 @pytest.mark.parametrize("case", case_parameters(lambda case: "operation" not in case))
 def test_condition(case, tmp_path):
-    shared("cases/grove")
     conditions = judge_case(case, tmp_path)["conditions"]
     found = [{key: condition[key] for key in ("type", "status", "reason")} for condition in conditions]
     assert found == [condition for condition in [case["expect"]["condition"]] if condition]

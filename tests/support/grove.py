@@ -1,9 +1,9 @@
-"""Grove objects, and the shared Grove cases, for tests of the Grove bundles."""
+"""Grove objects, and the cases in tests/grove/cases, for tests of the Grove bundles."""
 
 import pytest
 import yaml
 
-from tests.support import SHARED, or_absent, shared
+from tests.support import ROOT, shared
 from tests.support.cli import run_json
 
 BUNDLES = {"single": "grove@1", "multi": "grove@2", "binding": "grove@3"}
@@ -15,13 +15,13 @@ KEYS = {
 }
 
 
-def shared_cases():
-    files = sorted((SHARED / "cases/grove").glob("*.yaml"))
+def all_cases():
+    files = sorted((ROOT / "tests/grove/cases").glob("*.yaml"))
     return [case for file in files for case in yaml.load_all(file.read_bytes(), yaml.CSafeLoader)]
 
 
 def case_parameters(wanted):
-    return or_absent(pytest.param(case, id=case["name"]) for case in shared_cases() if wanted(case))
+    return [pytest.param(case, id=case["name"]) for case in all_cases() if wanted(case)]
 
 
 def definitions(generation):
