@@ -17,6 +17,9 @@ def unavailable(reason):
 
 
 def shared(relative):
+    """Outside material is required only where ../shared exists, since a clone does not bring it."""
+    if not SHARED.is_dir():
+        pytest.skip(f"needs ../shared/{relative}, and there is no ../shared")
     path = SHARED / relative
     if not path.exists():
         unavailable(f"needs ../shared/{relative}")
