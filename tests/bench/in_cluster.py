@@ -12,8 +12,9 @@ from types import SimpleNamespace
 
 from tests.bench import fleet, load
 from tests.bench.figures import megabytes, row
-from tests.support import ROOT, shared
+from tests.support import ROOT, SHARED
 from tests.support.apiserver import ApiServer, eventually, free_ports
+from tests.support.crds import KAI, crds
 from tests.support.grove import definitions
 from tests.support.serving import Installation, condition
 
@@ -39,7 +40,10 @@ def measure():
 
 
 def populate(api):
-    api.install_crds([*definitions("binding"), shared("data/schedulers/kai.scheduler_topologies.yaml")])
+    files = [*definitions("binding"), crds(KAI)]
+    if not all(file.is_relative_to(SHARED) for file in files):
+        print("With stand-in CRDs the API server does less work than with the real ones.", file=sys.stderr)
+    api.install_crds(files)
     api.create(fleet.fabric())
     sets = (
         fleet.clique_set(number, preferred="tray" if number < AFFECTED else None) for number in range(SETS)

@@ -1,4 +1,4 @@
-"""The cluster-api bundle under `serve`, with Cluster API's real CRDs."""
+"""The cluster-api bundle under `serve`, with Cluster API's CRDs."""
 
 import contextlib
 import copy
@@ -6,8 +6,9 @@ import copy
 import pytest
 import yaml
 
-from tests.support import ROOT, shared
+from tests.support import ROOT
 from tests.support.apiserver import Refused, custom_resource_definition, eventually
+from tests.support.crds import CLUSTER_API, crds
 from tests.support.serving import condition, serving
 
 pytestmark = pytest.mark.cluster
@@ -50,7 +51,7 @@ def definition(example):
 @pytest.fixture(scope="module")
 def kinds(apiserver):
     providers = map(definition, [*read("templates", ""), PLANE])
-    names = apiserver.install_crds([shared("data/cluster-api/crds"), *providers])
+    names = apiserver.install_crds([crds(CLUSTER_API), *providers])
     yield
     apiserver.remove_crds(names)
 

@@ -1,12 +1,12 @@
-"""The Grove bundles enforced on a real API server, with Grove's and KAI's real CRDs."""
+"""The Grove bundles enforced on a real API server, with Grove's and KAI's CRDs."""
 
 import contextlib
 
 import pytest
 
-from tests.support import shared
 from tests.support.apiserver import Refused, eventually
 from tests.support.cli import run_json
+from tests.support.crds import KAI, crds
 from tests.support.grove import BUNDLES, KEYS, clique_set, definitions, topology, write
 from tests.support.serving import Installation, condition, events, serving
 
@@ -26,7 +26,7 @@ def installed(apiserver, paths):
 
 
 def kai_definition():
-    return shared("data/schedulers/kai.scheduler_topologies.yaml")
+    return crds(KAI)
 
 
 def kai(name, *domains):

@@ -4,9 +4,9 @@ import pytest
 import yaml
 
 from tests.cluster.depot import BUNDLE, await_reason
-from tests.support import shared
 from tests.support.apiserver import Refused, eventually
 from tests.support.cli import run, run_json
+from tests.support.crds import KAI, crds
 from tests.support.grove import BUNDLES, clique_set, definitions, topology
 from tests.support.serving import NAMESPACE, serving
 
@@ -174,7 +174,7 @@ def test_the_manifests_pass_a_server_side_dry_run_under_the_restricted_pod_stand
 def test_the_default_bundles_work_from_the_shipped_config_with_the_generated_rights(
     apiserver, install, tmp_path, generation
 ):
-    install(*definitions(generation), shared("data/schedulers/kai.scheduler_topologies.yaml"))
+    install(*definitions(generation), crds(KAI))
     apiserver.create(topology("rack", "host", generation=generation))
     live = ("--live", "--kubeconfig", apiserver.kubeconfig, "--set", "topology.enabled=true")
     assert f"pinned {BUNDLES[generation]}." in run("manifests", *live).stderr

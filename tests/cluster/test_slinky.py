@@ -7,8 +7,8 @@ import time
 import pytest
 
 from tests.slinky.fleet import ancestry, node
-from tests.support import shared
 from tests.support.apiserver import eventually
+from tests.support.grove import definitions
 from tests.support.serving import serving
 
 pytestmark = pytest.mark.cluster
@@ -191,7 +191,7 @@ def test_names_follow_slurmd_pods(start):
     ("generation", "kind"), [("multi", "ClusterTopology"), ("binding", "ClusterTopologyBinding")]
 )
 def test_tiers_follow_a_grove_topology(install, start, generation, kind):
-    install(*shared(f"data/grove/crds/{generation}").glob("*clustertopolog*"))
+    install(definitions(generation)[0])
     fleet = start("grove.topology=fabric")
     eventually(lambda: fleet.logged("slinky-grove-topology"))
     assert fleet.data == {}

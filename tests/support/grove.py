@@ -3,8 +3,9 @@
 import pytest
 import yaml
 
-from tests.support import ROOT, shared
+from tests.support import ROOT
 from tests.support.cli import run_json
+from tests.support.crds import crds
 
 BUNDLES = {"single": "grove@1", "multi": "grove@2", "binding": "grove@3"}
 KEYS = {
@@ -25,7 +26,8 @@ def case_parameters(wanted):
 
 
 def definitions(generation):
-    return sorted(shared(f"data/grove/crds/{generation}").glob("*.yaml"))
+    """The files of the topology's CRD and of the set's, in that order."""
+    return sorted(crds(f"grove/crds/{generation}").glob("*.yaml"))
 
 
 def topology(*domains, name="grove-topology", generation="binding", **spec):
