@@ -1,4 +1,4 @@
-"""Upgrading Grove's real CRDs under existing sets, and `fix --live` in general."""
+"""Upgrading Grove's CRDs under existing sets, and `fix --live` in general."""
 
 import json
 import re
@@ -72,12 +72,16 @@ def rules_in(result):
     }
 
 
-def test_old_sets_end_healthy_after_fix_with_the_webhook_on(old_grove, live):
-    samples = sorted(shared("data/grove/samples/alpha.8-tas/e2e").glob("*.yaml"))
+@pytest.mark.parametrize("source", ["example", "samples"])
+def test_old_sets_end_healthy_after_fix_with_the_webhook_on(old_grove, live, source):
+    if source == "example":
+        samples = [EXAMPLES / "manifests/summarize.yaml"]
+    else:
+        samples = sorted(shared("data/grove/samples/alpha.8-tas/e2e").glob("*.yaml"))
     # Two of the samples share a name.
     sets = [
-        old_grove.create(yaml.safe_load(file.read_text()) | {"metadata": {"name": f"set-{number}"}})
-        for number, file in enumerate(samples)
+        old_grove.create(obj | {"metadata": obj["metadata"] | {"name": f"set-{number}"}})
+        for number, obj in enumerate(yaml.safe_load(file.read_text()) for file in samples)
     ]
     upgrade_definitions(old_grove)
     # The server needs some topology to start. The one that the sets will name is left for fix to create.
