@@ -2,12 +2,14 @@ apiVersion: topoguard.io/v1
 kind: Bundle
 metadata: {name: grove}
 spec:
-  version: 1.0.0
+  version: 1.1.0
+  supersedes:
+    1.0.0: sha256:db3f965946120fe19159ec18e07c43c20646c183fafe20b8f129cd75ffe8a759
   engine: ">=0.1"
   description: What Grove accepts and reports with one ClusterTopology, written by the operator (up to alpha.8).
   detect:
-    imports: [grove-detection]
-    expression: variables.detectedGeneration == 1
+    imports: [grove-detection as detection]
+    expression: detection.detectedGeneration == 1
   policies:
     - ../policies/common/lists.yaml
     - ../policies/grove/lib

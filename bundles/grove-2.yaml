@@ -2,12 +2,14 @@ apiVersion: topoguard.io/v1
 kind: Bundle
 metadata: {name: grove}
 spec:
-  version: 2.0.0
+  version: 2.1.0
+  supersedes:
+    2.0.0: sha256:ff5daa7fc75a06ffff0eea411db3b4a464cc94443e29bc62bb95c643709a71ed
   engine: ">=0.1"
   description: What Grove accepts and reports with many ClusterTopologies, by the API published for them.
   detect:
-    imports: [grove-detection]
-    expression: variables.detectedGeneration == 2
+    imports: [grove-detection as detection]
+    expression: detection.detectedGeneration == 2
   policies:
     - ../policies/common/lists.yaml
     - ../policies/grove/lib

@@ -2,12 +2,14 @@ apiVersion: topoguard.io/v1
 kind: Bundle
 metadata: {name: grove}
 spec:
-  version: 3.0.0
+  version: 3.1.0
+  supersedes:
+    3.0.0: sha256:1de3413f032d66a2a62119752f38a1c21f8a4c5249f6ecdc3cb9925bd5d74693
   engine: ">=0.1"
   description: What Grove accepts and reports with ClusterTopologyBindings and pack (from alpha.10).
   detect:
-    imports: [grove-detection]
-    expression: variables.detectedGeneration == 3
+    imports: [grove-detection as detection]
+    expression: detection.detectedGeneration == 3
   policies:
     - ../policies/common/lists.yaml
     - ../policies/grove/lib

@@ -2,11 +2,15 @@ apiVersion: topoguard.io/v1
 kind: Bundle
 metadata: {name: grove-import}
 spec:
-  version: 1.0.0
+  version: 1.1.0
+  supersedes:
+    1.0.0: sha256:697abde86a7c030ac7064c76fe62e25cdd1a125410e800c1ad570bd24dcfe1ac
   engine: ">=0.1"
   description: A Grove topology from a KAI or Kueue Topology, or from node labels, for `topoguard render`.
   policies:
     - ../policies/common/lists.yaml
+    - ../policies/common/nodes.yaml
     - ../policies/grove/lib/parameters.yaml
     - ../policies/grove/lib/kai.yaml
     - ../policies/grove-import
+    - ../policies/retired/grove-import-nodes.yaml

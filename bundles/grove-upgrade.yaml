@@ -2,7 +2,9 @@ apiVersion: topoguard.io/v1
 kind: Bundle
 metadata: {name: grove-upgrade}
 spec:
-  version: 1.0.0
+  version: 1.1.0
+  supersedes:
+    1.0.0: sha256:18c5e7c530274538a9ba07f382126d7016d943372b18497c6a5632c31696f8b1
   engine: ">=0.1"
   description: What must change before or after moving to another generation of Grove, with fixes.
   parameters:

@@ -17,7 +17,7 @@ from topoguard.core.results import Request, Result
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot, World, keeping_uid
 from topoguard.fields import Json
-from topoguard.files import read_objects
+from topoguard.files import as_json, parse_value, read_objects
 from topoguard.kinds import DEFINITIONS, Kind, Query, Resource, kind_of, ref_of
 from topoguard.loading import Settings, load
 from topoguard.problems import Problem, TopoguardError
@@ -44,13 +44,16 @@ class Engine(Evaluator):
         feature_gates: Mapping[str, bool] | None = None,
         config: StrPath | None = None,
     ) -> None:
-        if isinstance(state, Mapping):
+        if isinstance(state, Mapping | str | PathLike | None):
             raise TopoguardError(Problem("state is a list of objects", hint="write state=[obj]"))
         world = Snapshot(_each_of(state)) if isinstance(state, Iterable) else state
         if not isinstance(bundles, RuleSet):
             refs = [fspath(ref) for ref in ([bundles] if isinstance(bundles, str | PathLike) else bundles)]
             written = Config() if config is None else Config.load(Path(config))
-            bundles = load(Settings(written, refs, params or {}, feature_gates or {}), world).rules
+            settings = Settings(
+                written, refs, parse_value(as_json(dict(params or {})).decode()), feature_gates or {}
+            )
+            bundles = load(settings, world).rules
         super().__init__(bundles, world)
         self._discover()
 
@@ -65,6 +68,8 @@ class Engine(Evaluator):
         else:
             before = self._placed(_one(old))
             request = Request("UPDATE", keeping_uid(self._placed(_one(obj)), before), before)
+            if request.ref.kind != kind_of(before):
+                raise TopoguardError(f"{ref_of(before)} cannot become {request.ref}")
         return self.evaluate(request, today())
 
     def audit(self, obj: Json) -> Result:

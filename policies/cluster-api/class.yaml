@@ -3,30 +3,30 @@ kind: Policy
 metadata: {name: capi-class}
 spec:
   description: A ClusterClass is sound, and keeps what its Clusters rely on.
-  imports: [capi-model, lists]
-  match: {resources: [clusterClass]}
+  imports: [capi-model as model, lists as lists]
+  match: {resources: [model.clusterClass]}
 
   inputs:
     - name: clusters
-      resource: cluster
+      resource: model.cluster
       filter: object.?spec.topology.hasValue()
       projection: >-
         {
           'name': object.metadata.namespace + '/' + object.metadata.?name.orValue(''),
-          'version': withV(object.spec.topology.?version.orValue('')),
-          'workers': workersIn(object.spec.topology, '').map(worker, [worker.list, worker.?class.orValue('')])
+          'version': model.withV(object.spec.topology.?version.orValue('')),
+          'workers': model.workersIn(object.spec.topology, '').map(worker, [worker.list, worker.?class.orValue('')])
         }
       indexes:
-        class: qualified(classRef(object))
+        class: model.qualified(model.classRef(object))
 
   variables:
     - name: class
-      expression: summary(object)
+      expression: model.summary(object)
     - name: oldClass
-      expression: summary(oldObject)
+      expression: model.summary(oldObject)
     - name: users
       description: The Clusters, in any namespace, that refer to the stored class.
-      expression: inputs.clusters.lookup('class', qualified(oldObject.metadata))
+      expression: inputs.clusters.lookup('class', model.qualified(oldObject.metadata))
     - name: versions
       expression: variables.class.versions
 
@@ -52,7 +52,7 @@ spec:
     - id: capi-worker-class-unique
       description: Worker classes are unique within their list.
       forEach: worker in variables.class.workers
-      expression: isFirst(worker, variables.class.workers.filter(other, other.list == worker.list && other.class == worker.class))
+      expression: model.isFirst(worker, variables.class.workers.filter(other, other.list == worker.list && other.class == worker.class))
       message: the ${worker.list} class '${worker.class}' is defined more than once
       fieldPath: ${worker.path}.class
       hint: rename one of them
@@ -60,14 +60,14 @@ spec:
     - id: capi-class-versions-valid
       description: Each of kubernetesVersions is a full semantic version.
       forEach: i in lists.range(variables.versions.size())
-      expression: isVersion(variables.versions[i])
+      expression: model.isVersion(variables.versions[i])
       message: "'${variables.versions[i]}' is not a full semantic version"
       fieldPath: spec.kubernetesVersions[${i}]
       hint: write all three numbers, as in v1.31.0
 
     - id: capi-class-versions-ascend
       description: kubernetesVersions ascends without skipping a minor version.
-      when: variables.versions.all(version, isVersion(version))
+      when: variables.versions.all(version, model.isVersion(version))
       forEach: i in lists.range(variables.versions.size())
       expression: i == 0 || follows(variables.versions[i - 1], variables.versions[i])
       message: ${variables.versions[i]} cannot follow ${variables.versions[i - 1]}
@@ -88,15 +88,15 @@ spec:
       description: A worker class that a Cluster uses cannot be removed.
       operations: [UPDATE]
       forEach: worker in variables.oldClass.workers
-      expression: worker.class in workerClasses(variables.class, worker.list) || usersOf(worker) == []
-      message: the ${worker.list} class '${worker.class}' is used by Cluster ${aFewOf(usersOf(worker))}
+      expression: worker.class in model.workerClasses(variables.class, worker.list) || usersOf(worker) == []
+      message: the ${worker.list} class '${worker.class}' is used by Cluster ${lists.aFewOf(usersOf(worker))}
       fieldPath: spec.workers.${worker.list}
       hint: move those workers to another class first
 
     - id: capi-template-kinds-kept
       description: Infrastructure and control plane templates keep their group and kind.
       operations: [UPDATE]
-      forEach: template in templateKinds(variables.oldClass, variables.class)
+      forEach: template in model.templateKinds(variables.oldClass, variables.class)
       expression: template.old == template.new
       message: the ${template.role} cannot change from ${template.old} to ${template.new}
       fieldPath: ${template.path}
@@ -106,5 +106,5 @@ spec:
       description: A ClusterClass cannot be deleted while a Cluster refers to it.
       operations: [DELETE]
       expression: variables.users == []
-      message: the class is used by Cluster ${aFewOf(variables.users.map(cluster, cluster.name))}
+      message: the class is used by Cluster ${lists.aFewOf(variables.users.map(cluster, cluster.name))}
       hint: delete those Clusters, or move them to another class, first

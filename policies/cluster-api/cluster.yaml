@@ -3,14 +3,14 @@ kind: Policy
 metadata: {name: capi-cluster}
 spec:
   description: A Cluster's topology fits its class.
-  imports: [capi-state]
-  match: {resources: [cluster]}
+  imports: [capi-model as model, capi-state as state]
+  match: {resources: [model.cluster]}
   matchConditions:
     - {name: has-topology, expression: object.?spec.topology.hasValue()}
 
   variables:
     - name: workersByName
-      expression: variables.workers.groupBy(worker, worker.list + '/' + worker.name)
+      expression: state.workers.groupBy(worker, worker.list + '/' + worker.name)
 
   rules:
     - id: capi-topology-enabled
@@ -22,42 +22,42 @@ spec:
 
     - id: capi-class-named
       description: A topology names its class.
-      expression: variables.classRef.name != ''
+      expression: state.classRef.name != ''
       message: the topology names no ClusterClass
-      fieldPath: ${variables.classRef.path}
+      fieldPath: ${state.classRef.path}
       hint: give the name of a ClusterClass
 
     - id: capi-class-awaited
       description: A new Cluster may arrive before its class, but nothing is built until the class exists.
       severity: warning
       operations: [CREATE]
-      when: variables.classRef.name != ''
-      expression: variables.classFound
-      message: ClusterClass ${qualified(variables.classRef)} does not exist, so the topology was not checked against it
-      fieldPath: ${variables.classRef.path}
+      when: state.classRef.name != ''
+      expression: state.classFound
+      message: ClusterClass ${model.qualified(state.classRef)} does not exist, so the topology was not checked against it
+      fieldPath: ${state.classRef.path}
       hint: create the class; offline, pass it with the Cluster or in --state
 
     - id: capi-class-exists
       description: The class of an existing Cluster exists.
       operations: [UPDATE, AUDIT]
-      when: variables.classRef.name != ''
-      expression: variables.classFound
-      message: ClusterClass ${qualified(variables.classRef)} does not exist
-      fieldPath: ${variables.classRef.path}
+      when: state.classRef.name != ''
+      expression: state.classFound
+      message: ClusterClass ${model.qualified(state.classRef)} does not exist
+      fieldPath: ${state.classRef.path}
       hint: create the class; offline, pass it with the Cluster or in --state
 
     - id: capi-worker-class-defined
       description: Each worker's class is one that the ClusterClass defines.
-      when: variables.classFound
-      forEach: worker in variables.workers
-      expression: worker.class in workerClasses(variables.class, worker.list)
-      message: ClusterClass ${qualified(variables.class)} has no ${worker.list} class '${worker.class}'
+      when: state.classFound
+      forEach: worker in state.workers
+      expression: worker.class in model.workerClasses(state.class, worker.list)
+      message: ClusterClass ${model.qualified(state.class)} has no ${worker.list} class '${worker.class}'
       fieldPath: ${worker.path}.class
-      hint: its ${worker.list} classes are [${workerClasses(variables.class, worker.list)}]
+      hint: its ${worker.list} classes are [${model.workerClasses(state.class, worker.list)}]
 
     - id: capi-worker-name-valid
       description: A worker's name becomes a label value.
-      forEach: worker in variables.workers
+      forEach: worker in state.workers
       expression: worker.name != '' && !format.labelValue().validate(worker.name).hasValue()
       message: "'${worker.name}' cannot be the name of a worker"
       fieldPath: ${worker.path}.name
@@ -65,17 +65,17 @@ spec:
 
     - id: capi-worker-name-unique
       description: Worker names are unique within their list.
-      forEach: worker in variables.workers
-      expression: isFirst(worker, variables.workersByName[worker.list + '/' + worker.name])
+      forEach: worker in state.workers
+      expression: model.isFirst(worker, variables.workersByName[worker.list + '/' + worker.name])
       message: "'${worker.name}' is already the name of another entry of ${worker.list}"
       fieldPath: ${worker.path}.name
       hint: rename one of them
 
     - id: capi-replicas-or-autoscaler
       description: The autoscaler and the topology cannot both own a MachineDeployment's replicas.
-      forEach: worker in variables.workers.filter(worker, worker.list == 'machineDeployments' && has(worker.replicas))
+      forEach: worker in state.workers.filter(worker, worker.list == 'machineDeployments' && has(worker.replicas))
       expression: >-
-        !autoscaled(worker) && !(variables.classFound && variables.class.workers.exists(defined,
+        !model.autoscaled(worker) && !(state.classFound && state.class.workers.exists(defined,
           defined.list == worker.list && defined.class == worker.class && defined.autoscaled))
       message: worker '${worker.name}' sets replicas, but it or its class has autoscaler annotations
       fieldPath: ${worker.path}.replicas
@@ -83,15 +83,15 @@ spec:
 
     - id: capi-version-valid
       description: The version is a full semantic version.
-      expression: isVersion(variables.topology.version)
-      message: "'${variables.topology.version}' is not a full semantic version"
+      expression: model.isVersion(state.topology.version)
+      message: "'${state.topology.version}' is not a full semantic version"
       fieldPath: spec.topology.version
       hint: write all three numbers, as in v1.31.0
 
     - id: capi-version-offered
       description: If the class lists Kubernetes versions, the version is one of them.
-      when: variables.classFound && variables.class.versions != []
-      expression: variables.version in variables.class.versions
-      message: ClusterClass ${qualified(variables.class)} does not offer ${variables.version}
+      when: state.classFound && state.class.versions != []
+      expression: state.version in state.class.versions
+      message: ClusterClass ${model.qualified(state.class)} does not offer ${state.version}
       fieldPath: spec.topology.version
-      hint: use one of ${variables.class.versions}
+      hint: use one of ${state.class.versions}

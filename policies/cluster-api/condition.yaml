@@ -3,13 +3,13 @@ kind: Policy
 metadata: {name: capi-consistency}
 spec:
   description: Reports whether what a topology needs exists, and whether its MachineDeployments match it.
-  imports: [capi-state]
-  match: {resources: [cluster]}
+  imports: [capi-model as model, capi-state as state]
+  match: {resources: [model.cluster]}
   matchConditions:
     - name: has-topology
       expression: object.?spec.topology.hasValue()
     - name: not-paused
-      expression: "!object.?spec.paused.orValue(false) && !('cluster.x-k8s.io/paused' in annotations(object))"
+      expression: "!object.?spec.paused.orValue(false) && !('cluster.x-k8s.io/paused' in model.annotations(object))"
     - name: not-being-deleted
       expression: "!has(object.metadata.deletionTimestamp)"
 
@@ -20,7 +20,7 @@ spec:
     - name: mayLag
       description: Whether the nth entry's upgrade is deferred, or held by it or by an entry before it.
       parameters: [n, entry]
-      expression: "'topology.cluster.x-k8s.io/defer-upgrade' in annotations(entry) || variables.holds.exists(hold, hold <= n)"
+      expression: "'topology.cluster.x-k8s.io/defer-upgrade' in model.annotations(entry) || variables.holds.exists(hold, hold <= n)"
     - name: differences
       description: How the MachineDeployments made for the nth entry differ from it.
       parameters: [n, entry, made]
@@ -28,51 +28,51 @@ spec:
         made.size() != 1 ? ['worker %s has %d MachineDeployments'.format([entry.name, made.size()])] :
         (entry.?replicas.orValue(made[0].replicas) == made[0].replicas ? []
           : ['%s has %d replicas, not %d'.format([made[0].name, made[0].replicas, entry.replicas])])
-        + (made[0].version == variables.version || mayLag(n, entry) ? []
-          : ['%s has %s, not %s'.format([made[0].name, made[0].version, variables.version])])
+        + (made[0].version == state.version || mayLag(n, entry) ? []
+          : ['%s has %s, not %s'.format([made[0].name, made[0].version, state.version])])
 
   variables:
     - name: templates
-      expression: variables.class.templates + variables.class.bootstrapTemplates
+      expression: state.class.templates + state.class.bootstrapTemplates
     - name: readable
-      expression: variables.templates.filter(template, template.group in variables.providerGroups)
+      expression: variables.templates.filter(template, template.group in state.providerGroups)
     - name: unreadable
-      expression: variables.templates.filter(template, !(template.group in variables.providerGroups))
+      expression: variables.templates.filter(template, !(template.group in state.providerGroups))
     - name: unserved
-      expression: variables.readable.filter(template, !inputs.providers.of(template.apiVersion, template.kind).served())
+      expression: variables.readable.filter(template, !state.inputs.providers.of(template.apiVersion, template.kind).served())
     - name: missing
       expression: >-
         variables.readable.filter(template,
-          !inputs.providers.of(template.apiVersion, template.kind).get(variables.class.namespace, template.name).hasValue())
+          !state.inputs.providers.of(template.apiVersion, template.kind).get(state.class.namespace, template.name).hasValue())
     - name: classless
-      expression: variables.workers.filter(worker, !(worker.class in workerClasses(variables.class, worker.list)))
+      expression: state.workers.filter(worker, !(worker.class in model.workerClasses(state.class, worker.list)))
     - name: entries
-      expression: variables.topology.?workers.machineDeployments.orValue([])
+      expression: state.topology.?workers.machineDeployments.orValue([])
     - name: entriesByName
       expression: variables.entries.groupBy(entry, entry.name)
     - name: holds
-      expression: variables.entries.transformList(n, entry, 'topology.cluster.x-k8s.io/hold-upgrade-sequence' in annotations(entry), n)
+      expression: variables.entries.transformList(n, entry, 'topology.cluster.x-k8s.io/hold-upgrade-sequence' in model.annotations(entry), n)
     - name: made
-      expression: variables.deployments.groupBy(deployment, deployment.worker)
+      expression: state.deployments.groupBy(deployment, deployment.worker)
     - name: mismatches
       expression: >-
         variables.entries.transformList(n, entry, differences(n, entry, variables.made[?entry.name].orValue([]))).flatten()
-        + variables.deployments.map(deployment, !(deployment.worker in variables.entriesByName),
+        + state.deployments.map(deployment, !(deployment.worker in variables.entriesByName),
             deployment.name + ' is not in the topology')
 
   conditions:
     - type: ManagedTopologyConsistent
       description: The class and its templates exist, and the MachineDeployments match the topology.
       cases:
-        - when: "!variables.classFound"
+        - when: "!state.classFound"
           status: "False"
           reason: ClusterClassNotFound
-          message: ClusterClass ${qualified(variables.classRef)} does not exist.
+          message: ClusterClass ${model.qualified(state.classRef)} does not exist.
         - when: variables.classless != []
           status: "False"
           reason: WorkerClassNotFound
           message: >-
-            ClusterClass ${qualified(variables.class)} lacks the worker classes:
+            ClusterClass ${model.qualified(state.class)} lacks the worker classes:
             ${variables.classless.map(worker, worker.class).distinct()}.
         - when: variables.unserved != []
           status: "False"
@@ -81,7 +81,7 @@ spec:
         - when: variables.missing != []
           status: "False"
           reason: TemplateNotFound
-          message: "Missing from namespace ${variables.class.namespace}: ${named(variables.missing)}."
+          message: "Missing from namespace ${state.class.namespace}: ${named(variables.missing)}."
         - when: variables.mismatches != []
           status: "False"
           reason: MachineDeploymentsDiffer

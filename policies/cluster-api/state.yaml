@@ -3,12 +3,13 @@ kind: Library
 metadata: {name: capi-state}
 spec:
   description: The Cluster being judged, and the objects that belong to it.
-  imports: [capi-model]
+  imports: [capi-model as model]
+  exports: [capi-model]
 
   inputs:
     - name: classes
-      resource: clusterClass
-      projection: summary(object)
+      resource: model.clusterClass
+      projection: model.summary(object)
 
     - name: deployments
       description: The MachineDeployments that a topology made.
@@ -21,7 +22,7 @@ spec:
           'name': object.metadata.name,
           'worker': object.metadata.labels[?'topology.cluster.x-k8s.io/deployment-name'].orValue(''),
           'replicas': object.?spec.replicas.orValue(1),
-          'version': object.?spec.template.spec.version.optMap(version, withV(version)).orValue('no version')
+          'version': object.?spec.template.spec.version.optMap(version, model.withV(version)).orValue('no version')
         }
       indexes:
         cluster: object.metadata.namespace + '/' + object.?spec.clusterName.orValue('')
@@ -37,11 +38,11 @@ spec:
     - name: topology
       expression: object.spec.topology
     - name: version
-      expression: withV(variables.topology.version)
+      expression: model.withV(variables.topology.version)
     - name: workers
-      expression: workersIn(variables.topology, 'spec.topology')
+      expression: model.workersIn(variables.topology, 'spec.topology')
     - name: classRef
-      expression: classRef(object)
+      expression: model.classRef(object)
     - name: classFound
       expression: findClass(variables.classRef).hasValue()
     - name: class

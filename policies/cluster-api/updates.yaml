@@ -3,8 +3,8 @@ kind: Policy
 metadata: {name: capi-cluster-update}
 spec:
   description: How an existing Cluster may gain, lose or change its class.
-  imports: [capi-state]
-  match: {resources: [cluster]}
+  imports: [capi-model as model, capi-state as state]
+  match: {resources: [model.cluster]}
 
   variables:
     - name: hadTopology
@@ -14,9 +14,9 @@ spec:
     - name: changesClass
       expression: >-
         variables.hadTopology && variables.hasTopology
-        && qualified(classRef(oldObject)) != qualified(variables.classRef)
+        && model.qualified(model.classRef(oldObject)) != model.qualified(state.classRef)
     - name: oldClass
-      expression: findClass(classRef(oldObject))
+      expression: state.findClass(model.classRef(oldObject))
 
   rules:
     - id: capi-topology-kept
@@ -33,9 +33,9 @@ spec:
       operations: [UPDATE]
       when: variables.hasTopology
       expression: >-
-        variables.hadTopology || 'unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check' in annotations(object)
+        variables.hadTopology || 'unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check' in model.annotations(object)
       message: a topology cannot be added to an existing Cluster
-      fieldPath: ${variables.classRef.path}
+      fieldPath: ${state.classRef.path}
       hint: create a new Cluster, or annotate this one with unsafe.topology.cluster.x-k8s.io/disable-update-class-name-check
 
     - id: capi-old-class-exists
@@ -43,18 +43,18 @@ spec:
       operations: [UPDATE]
       when: variables.changesClass
       expression: variables.oldClass.hasValue()
-      message: the class cannot change, because the present one, ${qualified(classRef(oldObject))}, does not exist
-      fieldPath: ${variables.classRef.path}
+      message: the class cannot change, because the present one, ${model.qualified(model.classRef(oldObject))}, does not exist
+      fieldPath: ${state.classRef.path}
       hint: restore that class first
 
     - id: capi-new-class-compatible
       description: The new class uses the same kinds of infrastructure and control plane as the old one.
       operations: [UPDATE]
-      when: variables.changesClass && variables.classFound && variables.oldClass.hasValue()
-      forEach: template in templateKinds(variables.oldClass.value(), variables.class)
+      when: variables.changesClass && state.classFound && variables.oldClass.hasValue()
+      forEach: template in model.templateKinds(variables.oldClass.value(), state.class)
       expression: template.old == template.new
-      message: ClusterClass ${qualified(variables.class)} would change the ${template.role} from ${template.old} to ${template.new}
-      fieldPath: ${variables.classRef.path}
+      message: ClusterClass ${model.qualified(state.class)} would change the ${template.role} from ${template.old} to ${template.new}
+      fieldPath: ${state.classRef.path}
       hint: choose a class whose templates are of the same kinds
 ---
 apiVersion: topoguard.io/v1
@@ -62,28 +62,28 @@ kind: Policy
 metadata: {name: capi-cluster-upgrade}
 spec:
   description: How a Cluster's Kubernetes version may change.
-  imports: [capi-state]
-  match: {resources: [cluster]}
+  imports: [capi-model as model, capi-state as state]
+  match: {resources: [model.cluster]}
   matchConditions:
     - name: version-changes
       expression: >-
-        [oldObject, object].all(cluster, isVersion(cluster.?spec.topology.version.orValue('')))
-        && variables.version != variables.oldVersion
+        [oldObject, object].all(cluster, model.isVersion(cluster.?spec.topology.version.orValue('')))
+        && state.version != variables.oldVersion
 
   variables:
     - name: oldVersion
-      expression: withV(oldObject.spec.topology.version)
+      expression: model.withV(oldObject.spec.topology.version)
     - name: checked
-      expression: "!('unsafe.topology.cluster.x-k8s.io/disable-update-version-check' in annotations(object))"
+      expression: "!('unsafe.topology.cluster.x-k8s.io/disable-update-version-check' in model.annotations(object))"
     - name: ceiling
-      expression: cel.bind(old, release(variables.oldVersion), 'v%d.%d.0'.format([old.major(), old.minor() + 2]))
+      expression: cel.bind(old, model.release(variables.oldVersion), 'v%d.%d.0'.format([old.major(), old.minor() + 2]))
     - name: controlPlane
       description: An optional. A v1beta2 reference names no version; if this guess is not served, another is read.
       expression: >-
         oldObject.spec.?controlPlaneRef.optFlatMap(ref,
           cel.bind(apiVersion, has(ref.apiGroup) ? ref.apiGroup + '/v1beta2' : ref.?apiVersion.orValue(''),
-            groupOf(apiVersion) in variables.providerGroups
-              ? inputs.providers.of(apiVersion, ref.kind).get(object.metadata.namespace, ref.name)
+            model.groupOf(apiVersion) in state.providerGroups
+              ? state.inputs.providers.of(apiVersion, ref.kind).get(object.metadata.namespace, ref.name)
               : optional.none()))
 
   rules:
@@ -92,7 +92,7 @@ spec:
       severity: warning
       operations: [UPDATE]
       expression: variables.checked
-      message: the change from ${variables.oldVersion} to ${variables.version} was not checked
+      message: the change from ${variables.oldVersion} to ${state.version} was not checked
       fieldPath: metadata.annotations["unsafe.topology.cluster.x-k8s.io/disable-update-version-check"]
       hint: remove this annotation after the upgrade
 
@@ -100,17 +100,17 @@ spec:
       description: The version never goes down. Pre-release and build parts do not count.
       operations: [UPDATE]
       when: variables.checked
-      expression: "!release(variables.version).isLessThan(release(variables.oldVersion))"
-      message: the version cannot go down from ${variables.oldVersion} to ${variables.version}
+      expression: "!model.release(state.version).isLessThan(model.release(variables.oldVersion))"
+      message: the version cannot go down from ${variables.oldVersion} to ${state.version}
       fieldPath: spec.topology.version
       hint: keep ${variables.oldVersion}, or go to a later version
 
     - id: capi-one-minor-at-a-time
       description: An upgrade skips no minor version, unless the class plans the steps.
       operations: [UPDATE]
-      when: variables.checked && !(variables.classFound && variables.class.plansUpgrades)
-      expression: release(variables.version).isLessThan(release(variables.ceiling))
-      message: the version cannot jump from ${variables.oldVersion} to ${variables.version}
+      when: variables.checked && !(state.classFound && state.class.plansUpgrades)
+      expression: model.release(state.version).isLessThan(model.release(variables.ceiling))
+      message: the version cannot jump from ${variables.oldVersion} to ${state.version}
       fieldPath: spec.topology.version
       hint: go to a version below ${variables.ceiling} first, or list kubernetesVersions in the ClusterClass
 
@@ -121,8 +121,8 @@ spec:
       skip: {when: "!variables.controlPlane.hasValue()", reason: the control plane is not in view}
       expression: >-
         cel.bind(plane, variables.controlPlane.value(),
-          withV(plane.?wanted.orValue('')) == variables.oldVersion
-          && isVersion(plane.?running.orValue('')) && !release(plane.running).isLessThan(release(variables.oldVersion)))
+          model.withV(plane.?wanted.orValue('')) == variables.oldVersion
+          && model.isVersion(plane.?running.orValue('')) && !model.release(plane.running).isLessThan(model.release(variables.oldVersion)))
       message: the version cannot change until the control plane runs ${variables.oldVersion}
       fieldPath: spec.topology.version
       hint: wait until ${oldObject.spec.controlPlaneRef.kind} ${oldObject.spec.controlPlaneRef.name} is provisioned and upgraded
@@ -131,7 +131,7 @@ spec:
       description: Every MachineDeployment has the present version before the next upgrade starts.
       operations: [UPDATE]
       when: variables.checked
-      forEach: deployment in variables.deployments
+      forEach: deployment in state.deployments
       expression: deployment.version == variables.oldVersion
       message: >-
         the version cannot change while MachineDeployment ${deployment.name} has ${deployment.version},

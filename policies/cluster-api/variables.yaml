@@ -3,10 +3,10 @@ kind: Policy
 metadata: {name: capi-variables}
 spec:
   description: A topology's variables fit the definitions of its class.
-  imports: [capi-state]
-  match: {resources: [cluster]}
+  imports: [capi-model as model, capi-state as state]
+  match: {resources: [model.cluster]}
   matchConditions:
-    - {name: has-class, expression: object.?spec.topology.hasValue() && variables.classFound}
+    - {name: has-class, expression: object.?spec.topology.hasValue() && state.classFound}
 
   functions:
     - name: valuesIn
@@ -19,13 +19,13 @@ spec:
 
   variables:
     - name: definitions
-      expression: variables.class.variables
+      expression: state.class.variables
     - name: values
       description: The topology's own values, then the overrides of its control plane and workers.
       expression: >-
-        valuesIn(variables.topology.?variables, 'spec.topology.variables')
-        + valuesIn(variables.topology.?controlPlane.variables.overrides, 'spec.topology.controlPlane.variables.overrides')
-        + variables.workers.map(worker, valuesIn(worker.?variables.overrides, worker.path + '.variables.overrides')).flatten()
+        valuesIn(state.topology.?variables, 'spec.topology.variables')
+        + valuesIn(state.topology.?controlPlane.variables.overrides, 'spec.topology.controlPlane.variables.overrides')
+        + state.workers.map(worker, valuesIn(worker.?variables.overrides, worker.path + '.variables.overrides')).flatten()
     - name: valuesByName
       expression: variables.values.groupBy(given, given.list + '/' + given.name)
 
@@ -33,17 +33,17 @@ spec:
     - id: capi-class-reconciled
       description: Variables are defined by the class's status, so they can be checked only once that is current.
       severity: warning
-      expression: variables.class.variablesKnown
-      message: ClusterClass ${qualified(variables.class)} is not reconciled, so the variables were not checked
-      fieldPath: ${variables.classRef.path}
+      expression: state.class.variablesKnown
+      message: ClusterClass ${model.qualified(state.class)} is not reconciled, so the variables were not checked
+      fieldPath: ${state.classRef.path}
       hint: see the class's VariablesReady condition
 
     - id: capi-variable-required
       description: A required variable is set, unless its schema has a default.
-      skip: &unreconciled {when: "!variables.class.variablesKnown", reason: the ClusterClass is not reconciled}
+      skip: &unreconciled {when: "!state.class.variablesKnown", reason: the ClusterClass is not reconciled}
       forEach: name in variables.definitions.filter(name, variables.definitions[name].required)
       expression: "'spec.topology.variables/' + name in variables.valuesByName || has(variables.definitions[name].schema.default)"
-      message: ClusterClass ${qualified(variables.class)} requires the variable '${name}'
+      message: ClusterClass ${model.qualified(state.class)} requires the variable '${name}'
       fieldPath: spec.topology.variables
       hint: "add {name: ${name}, value: ...}"
 
@@ -52,7 +52,7 @@ spec:
       skip: *unreconciled
       forEach: given in variables.values
       expression: given.name in variables.definitions
-      message: ClusterClass ${qualified(variables.class)} defines no variable '${given.name}'
+      message: ClusterClass ${model.qualified(state.class)} defines no variable '${given.name}'
       fieldPath: ${given.path}.name
       hint: its variables are [${variables.definitions.keys()}]
 
@@ -60,7 +60,7 @@ spec:
       description: A list sets each variable once.
       skip: *unreconciled
       forEach: given in variables.values
-      expression: isFirst(given, variables.valuesByName[given.list + '/' + given.name])
+      expression: model.isFirst(given, variables.valuesByName[given.list + '/' + given.name])
       message: the variable '${given.name}' is set more than once
       fieldPath: ${given.path}.name
       hint: keep one of them
@@ -72,4 +72,4 @@ spec:
       expression: schemaErrors(given) == []
       message: "the variable '${given.name}' does not fit its schema: ${schemaErrors(given).join('; ')}"
       fieldPath: ${given.path}.value
-      hint: the schema is in ClusterClass ${qualified(variables.class)}
+      hint: the schema is in ClusterClass ${model.qualified(state.class)}

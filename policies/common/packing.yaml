@@ -5,14 +5,16 @@ spec:
   description: |
     Whether pods can all be placed on nodes that share one value of a label. Each need below is necessary for that,
     so a shortfall proves that they cannot. No shortfall does not prove that they can.
-  imports: [scheduling]
+  imports: [cluster-nodes as cluster, scheduling as scheduling]
+  exports: [scheduling]
   functions:
     - name: poolsOf
       description: By value of the label, the nodes that any of the placements may use, counted by size.
       cached: true
       parameters: [key, placements]
       expression: |
-        inputs.nodes.list().filter(node, key in node.labels && placements.exists(placement, mayUse(placement, node)))
+        cluster.inputs.nodes.list()
+          .filter(node, key in node.labels && placements.exists(placement, scheduling.mayUse(placement, node)))
           .groupBy(node, node.labels[key])
           .transformMap(value, nodes, nodes.groupBy(node, node.size).transformList(shared, alike,
             {'allocatable': alike[0].allocatable, 'count': double(size(alike))}))
@@ -53,13 +55,14 @@ spec:
     - name: podShown
       parameters: [requests]
       expression: |
-        requests.without(['pods']).transformList(name, amount, amountShown(name, amount) + ' ' + name).join(' + ')
+        requests.without(['pods'])
+          .transformList(name, amount, scheduling.amountShown(name, amount) + ' ' + name).join(' + ')
     - name: explained
       parameters: [need, domain]
       expression: |
         cel.bind(largest, need.pools.keys().sortBy(value, -offerOf(need, value))[0], has(need.resource)
-          ? 'needs %s %s in one %s; the largest, %s, has %s'.format([amountShown(need.resource, need.amount),
-              need.resource, domain, largest, amountShown(need.resource, offerOf(need, largest))])
+          ? 'needs %s %s in one %s; the largest, %s, has %s'.format([scheduling.amountShown(need.resource, need.amount),
+              need.resource, domain, largest, scheduling.amountShown(need.resource, offerOf(need, largest))])
           : 'needs %.0f whole %s of %s in one %s; the largest, %s, has room for %.0f'.format([need.amount,
               need.amount == 1.0 ? 'pod' : 'pods', podShown(need.requests), domain, largest, offerOf(need, largest)]))
     - name: shortfallOf
@@ -67,7 +70,7 @@ spec:
       cached: true
       parameters: [key, domain, pods]
       expression: |
-        size(pods) == 0 || size(inputs.nodes.list()) == 0 ? '' :
+        size(pods) == 0 || size(cluster.inputs.nodes.list()) == 0 ? '' :
         cel.bind(needs, totalNeeds(key, pods) + roomNeeds(key, pods),
           needs[0].pools.exists(value, needs.all(need, offerOf(need, value) >= need.amount)) ? ''
           : needs.exists(need, size(need.pools) == 0)

@@ -3,13 +3,9 @@ kind: Library
 metadata: {name: scheduling}
 spec:
   description: Kubernetes' rules for what a pod requests and which nodes it may use.
+  imports: [cluster-nodes as cluster]
+  exports: [cluster-nodes]
   functions:
-    - name: amountsOf
-      description: Whole numbers, so that sums are exact; cpu is in thousandths.
-      parameters: [quantities]
-      expression: |
-        quantities.transformMap(resource, written, isQuantity(string(written)),
-          math.round(quantity(string(written)).asApproximateFloat() * (resource == 'cpu' ? 1000.0 : 1.0)))
     - name: amountShown
       description: Cores of cpu, and Mi or Gi of memory and storage.
       parameters: [resource, amount]
@@ -30,7 +26,7 @@ spec:
     - name: requestsIn
       description: A limit with no request is the request.
       parameters: [resources]
-      expression: amountsOf(resources.?limits.orValue({}).merge(resources.?requests.orValue({})))
+      expression: cluster.amountsOf(resources.?limits.orValue({}).merge(resources.?requests.orValue({})))
     - name: peakRequests
       description: |
         Init containers run one at a time, each beside the sidecars that started before it. The pod's own request
@@ -42,8 +38,9 @@ spec:
         cel.bind(starting, inits.transformList(i, init,
             sumOf((inits.slice(0, i).filter(earlier, earlier.sidecar) + [init]).map(c, requestsIn(c.resources)))),
         cel.bind(peak, amountsByResource([running] + starting).transformMap(resource, amounts, amounts.max()),
-        cel.bind(whole, requestsIn(own).merge(peak).merge(amountsOf(own.?requests.orValue({}))),
-          sumOf([whole, amountsOf(overhead), {'pods': 1.0}]).transformMap(resource, amount, amount > 0.0, amount)))))
+        cel.bind(whole, requestsIn(own).merge(peak).merge(cluster.amountsOf(own.?requests.orValue({}))),
+          sumOf([whole, cluster.amountsOf(overhead), {'pods': 1.0}])
+            .transformMap(resource, amount, amount > 0.0, amount)))))
     - name: requestsOf
       parameters: [pod]
       expression: |
@@ -98,19 +95,3 @@ spec:
         (!has(placement.selector) || placement.selector.all(key, value, node.labels[?key] == optional.of(value))) &&
         (!has(placement.terms) || placement.terms.exists(term, matchesTerm(node, term))) &&
         node.taints.all(taint, placement.?tolerations.orValue([]).exists(toleration, tolerates(toleration, taint)))
-  inputs:
-    - name: nodes
-      description: |
-        Taints that come and go with a node's health or a drain are left out: they do not say what could ever fit.
-        Nodes of one `size` have the same allocatable. A label that a manifest leaves unquoted is read as text.
-      resource: {apiVersion: v1, kind: Node}
-      projection: |
-        cel.bind(allocatable, object.?status.?allocatable.or(object.?status.?capacity).orValue({}), {
-          'name': object.metadata.name,
-          'labels': object.metadata.?labels.orValue({}).transformMap(key, value, string(value)),
-          'allocatable': amountsOf(allocatable),
-          'size': allocatable.transformList(resource, amount, resource + '=' + string(amount)).sort().join(','),
-          'taints': object.?spec.?taints.orValue([]).map(taint,
-            taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/'),
-            {'key': taint.key, 'effect': taint.effect, 'value': taint.?value.orValue('')}),
-        })

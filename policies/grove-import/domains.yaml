@@ -3,7 +3,8 @@ kind: Library
 metadata: {name: grove-import-domains}
 spec:
   description: The node labels that clouds and tools use for topology, and a domain name for any label.
-  imports: [lists]
+  imports: [lists as lists]
+  exports: [lists]
   parameters:
     - name: import.domains
       type: map
@@ -61,4 +62,4 @@ spec:
       parameters: [levels]
       expression: |
         cel.bind(names, levels.map(level, proposedDomain(level)), levels.transformList(i, level,
-          {'domain': names[i] + (i in repeatsIn(names) ? '-' + string(i + 1) : ''), 'key': level.nodeLabel}))
+          {'domain': names[i] + (i in lists.repeatsIn(names) ? '-' + string(i + 1) : ''), 'key': level.nodeLabel}))

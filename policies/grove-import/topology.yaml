@@ -3,7 +3,12 @@ kind: Policy
 metadata: {name: grove-import}
 spec:
   description: A Grove topology for each KAI or Kueue Topology or, if there is none, one from the nodes.
-  imports: [grove-kai, grove-import-nodes]
+  imports:
+    - cluster-nodes as cluster
+    - grove-import-domains as naming
+    - grove-import-levels as proposal
+    - grove-kai as kai
+    - lists as lists
   parameters:
     - name: import.kind
       type: string
@@ -14,7 +19,7 @@ spec:
           message: must be ClusterTopologyBinding or ClusterTopology
   inputs:
     - name: kai
-      resource: kaiTopology
+      resource: kai.kaiTopology
       projection: sourceOf(object, 'KAI')
     - name: kueue
       resource: {apiVersion: kueue.x-k8s.io/v1beta2, kind: Topology, scope: Cluster}
@@ -26,7 +31,7 @@ spec:
         {
           'label': scheduler + ' Topology ' + topology.metadata.name,
           'name': topology.metadata.name,
-          'levels': asGroveLevels(topology.?spec.?levels.orValue([])),
+          'levels': naming.asGroveLevels(topology.?spec.?levels.orValue([])),
           'isKai': scheduler == 'KAI',
           'managed': topology.metadata.?ownerReferences.orValue([])
             .exists(owner, owner.?apiVersion.orValue('').startsWith('grove.io/')),
@@ -36,12 +41,12 @@ spec:
       parameters: [levels]
       expression: |
         (size(levels) == 0 ? ['it has no levels'] : []) +
-        levels.map(level, size(level.key) > 63 || !isLabelKey(level.key),
+        levels.map(level, size(level.key) > 63 || !kai.isLabelKey(level.key),
           level.key + ' is not a label key of at most 63 characters') +
         levels.map(level, !level.domain.matches('^[a-z][a-z0-9-]{0,62}$'), level.domain + ' is not a valid domain') +
         (levels.map(level, level.key).duplicates() + levels.map(level, level.domain).duplicates())
           .map(repeated, repeated + ' comes twice') +
-        kaiRefusals(levels.map(level, level.key)).map(refusal, 'for KAI, ' + refusal.why)
+        kai.kaiRefusals(levels.map(level, level.key)).map(refusal, 'for KAI, ' + refusal.why)
     - name: topologies
       parameters: [referencesField]
       expression: |
@@ -60,14 +65,14 @@ spec:
     - name: fromNodes
       expression: size(params.import.keys) > 0 || size(variables.existing) == 0
     - name: nodesFit
-      expression: size(variables.nodeKeys) > 0 && size(variables.outsiders) < size(inputs.labelled.list())
+      expression: size(proposal.nodeKeys) > 0 && size(proposal.outsiders) < size(cluster.inputs.nodes.list())
     - name: sources
       expression: |
         !variables.fromNodes ? variables.existing.filter(source, !source.managed)
           : !variables.nodesFit ? [] : [{
             'label': 'the proposal',
             'name': params.topology.name,
-            'levels': asGroveLevels(variables.nodeKeys.map(key, {'nodeLabel': key})),
+            'levels': naming.asGroveLevels(proposal.nodeKeys.map(key, {'nodeLabel': key})),
             'isKai': false,
           }]
   rules:
@@ -75,9 +80,9 @@ spec:
       description: There is a Topology to import, or a node that carries every key.
       expression: "!variables.fromNodes || variables.nodesFit"
       message: >-
-        there is nothing to import: ${size(inputs.labelled.list()) == 0 ? 'no Node is in view'
-        : size(variables.nodeKeys) == 0 ? 'the nodes share no well-known topology label'
-        : 'no node carries all of ' + variables.nodeKeys.join(', ')}
+        there is nothing to import: ${size(cluster.inputs.nodes.list()) == 0 ? 'no Node is in view'
+        : size(proposal.nodeKeys) == 0 ? 'the nodes share no well-known topology label'
+        : 'no node carries all of ' + proposal.nodeKeys.join(', ')}
       hint: give a KAI or Kueue Topology, or Nodes and --set 'import.keys=[KEY, KEY]', as files or with --live
 
     - id: import-levels-valid
@@ -99,19 +104,19 @@ spec:
       description: A node that lacks any level's label is outside the topology.
       severity: warning
       when: variables.fromNodes && variables.nodesFit
-      expression: size(variables.outsiders) == 0
+      expression: size(proposal.outsiders) == 0
       message: >-
-        ${size(variables.outsiders)} of ${size(inputs.labelled.list())} nodes lack a level's label,
-        and would be outside the topology: ${aFewOf(variables.outsiders)}
+        ${size(proposal.outsiders)} of ${size(cluster.inputs.nodes.list())} nodes lack a level's label,
+        and would be outside the topology: ${lists.aFewOf(proposal.outsiders)}
       hint: if they should run constrained pods, label them or choose fewer import.keys
 
     - id: import-levels-nest
       description: Each level lies within the one before it.
       severity: warning
       when: variables.fromNodes && variables.nodesFit
-      forEach: i in lists.range(size(variables.nodeKeys) - 1)
-      expression: liesWithin(variables.nodeKeys[i + 1], variables.nodeKeys[i])
-      message: a value of ${variables.nodeKeys[i + 1]} is found under several of ${variables.nodeKeys[i]}
+      forEach: i in lists.range(size(proposal.nodeKeys) - 1)
+      expression: proposal.liesWithin(proposal.nodeKeys[i + 1], proposal.nodeKeys[i])
+      message: a value of ${proposal.nodeKeys[i + 1]} is found under several of ${proposal.nodeKeys[i]}
       hint: the nodes do not settle their order, so check it; import.keys are kept as given where that is so
   outputs:
     - name: bindings

@@ -3,8 +3,13 @@ kind: Policy
 metadata: {name: grove-constraints-effective}
 spec:
   description: Constraints that are admitted and then do less than they say.
-  imports: [grove-topologies, lists]
-  match: {resources: [podCliqueSet]}
+  imports:
+    - grove-constraints as constraints
+    - grove-generation as generation
+    - grove-sets as workload
+    - grove-topologies as topology
+    - lists as lists
+  match: {resources: [workload.podCliqueSet]}
   ratchet: true
   functions:
     - name: constraintLike
@@ -18,7 +23,8 @@ spec:
       parameters: [constraint, below, fields, known]
       expression: |
         fields.map(key, !(key in known),
-          {'key': key, 'label': constraint.label, 'known': known, 'path': fieldPath(constraint.path + below, key)})
+          {'key': key, 'label': constraint.label, 'known': known,
+            'path': lists.fieldPath(constraint.path + below, key)})
   variables:
     - name: places
       description: Where a constraint ends up by mistake. A place that `takes` one allows the right spelling.
@@ -26,17 +32,17 @@ spec:
         cel.bind(set, {'label': 'the set', 'path': 'spec'}, [
           {'owner': set, 'below': '', 'fields': object.spec},
           {'owner': set, 'below': '.template', 'fields': object.spec.template, 'takes': true}]) +
-        variables.members.map(member, {'owner': member, 'below': '', 'fields': member.written, 'takes': true}) +
-        variables.cliques.map(clique, {'owner': clique, 'below': '.spec', 'fields': clique.written.spec}) +
-        variables.cliques.map(clique, {'owner': clique, 'below': '.spec.podSpec', 'fields': clique.pod})
+        workload.members.map(member, {'owner': member, 'below': '', 'fields': member.written, 'takes': true}) +
+        workload.cliques.map(clique, {'owner': clique, 'below': '.spec', 'fields': clique.written.spec}) +
+        workload.cliques.map(clique, {'owner': clique, 'below': '.spec.podSpec', 'fields': clique.pod})
     - name: strays
       expression: |
         constraintLike(variables.places.map(place, place.fields.keys()).flatten().distinct()).map(key,
           variables.places.map(place, key in place.fields && !(has(place.takes) && key == 'topologyConstraint'),
-            {'key': key, 'owner': place.owner, 'path': fieldPath(place.owner.path + place.below, key)})).flatten()
+            {'key': key, 'owner': place.owner, 'path': lists.fieldPath(place.owner.path + place.below, key)})).flatten()
     - name: setDomain
       description: The domain that the set itself requires, or ''.
-      expression: variables.requiredDomains.map(use, use.constraint.label == 'the set', use.name)[?0].orValue('')
+      expression: topology.requiredDomains.map(use, use.constraint.label == 'the set', use.name)[?0].orValue('')
   rules:
     - id: constraint-in-place
       description: A misspelt or misplaced topologyConstraint is pruned by the API server, and the set runs without it.
@@ -50,18 +56,18 @@ spec:
     - id: constraint-fields-known
       description: A field that the generation's constraints do not have is pruned by the API server.
       forEach: |
-        field in variables.constraints.map(c, unknownFields(c, '', c.written, variables.constraintFields) +
+        field in constraints.constraints.map(c, unknownFields(c, '', c.written, generation.constraintFields) +
           (has(c.written.pack) ? unknownFields(c, '.pack', c.written.pack, ['required', 'preferred']) : [])).flatten()
       message: the constraint on ${field.label} has no field '${field.key}' in this generation, so it would be dropped
       fieldPath: ${field.path}
-      hint: ${didYouMean(field.key, field.known)}the fields here are ${field.known}
+      hint: ${lists.didYouMean(field.key, field.known)}the fields here are ${field.known}
 
     - id: scheduler-enforces-constraints
       description: Under a scheduler that is not topology-aware, constraints do nothing, yet the set reads healthy.
       severity: warning
-      when: variables.constrained && size(variables.cliques) > 0
-      expression: variables.scheduler in params.scheduler.topologyAware
-      message: the set has topology constraints, but ${variables.scheduler} does not enforce them
+      when: constraints.constrained && size(workload.cliques) > 0
+      expression: workload.scheduler in params.scheduler.topologyAware
+      message: the set has topology constraints, but ${workload.scheduler} does not enforce them
       fieldPath: spec.template.cliques[0].spec.podSpec.schedulerName
       hint: set every clique's schedulerName to ${params.scheduler.topologyAware}
 
@@ -69,7 +75,7 @@ spec:
       description: A group's replicas beyond minAvailable are gangs of their own, outside the set's constraint.
       severity: warning
       when: variables.setDomain != ''
-      forEach: group in variables.groups
+      forEach: group in workload.groups
       expression: |
         math.greatest(group.replicas, group.written.?scaleConfig.?maxReplicas.orValue(0)) <= group.minAvailable
       message: >-

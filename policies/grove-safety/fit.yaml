@@ -3,8 +3,13 @@ kind: Policy
 metadata: {name: grove-fit}
 spec:
   description: Gangs that no domain could hold, even with nothing else running.
-  imports: [grove-topologies, packing]
-  match: {resources: [podCliqueSet]}
+  imports:
+    - cluster-nodes as cluster
+    - grove-sets as workload
+    - grove-topologies as topology
+    - packing as packing
+    - scheduling as scheduling
+  match: {resources: [workload.podCliqueSet]}
   functions:
     - name: podsOf
       description: The minAvailable pods of these cliques, so many times over.
@@ -18,27 +23,27 @@ spec:
       expression: |
         has(owner.pod) ? podsOf([owner.name], 1)
           : has(owner.cliqueNames) ? podsOf(owner.cliqueNames, 1)
-          : podsOf(variables.cliqueNames.filter(name, !(name in variables.memberships)), 1) +
-            variables.groups.map(group, podsOf(group.cliqueNames, group.minAvailable)).flatten()
+          : podsOf(workload.cliqueNames.filter(name, !(name in workload.memberships)), 1) +
+            workload.groups.map(group, podsOf(group.cliqueNames, group.minAvailable)).flatten()
   variables:
     - name: capacityKnown
-      expression: inputs.nodes.list().exists(node, size(node.allocatable) > 0)
+      expression: cluster.inputs.nodes.list().exists(node, size(node.allocatable) > 0)
     - name: pods
       description: By clique name.
       expression: |
-        variables.cliques.filter(c, c.minAvailable > 0).groupBy(c, c.name).transformMap(name, found, {
+        workload.cliques.filter(c, c.minAvailable > 0).groupBy(c, c.name).transformMap(name, found, {
           'count': double(found[0].minAvailable),
-          'requests': requestsOf(found[0].pod),
-          'placement': placementOf(found[0].pod),
+          'requests': scheduling.requestsOf(found[0].pod),
+          'placement': scheduling.placementOf(found[0].pod),
         })
     - name: packed
       description: The required domains that are levels. Grove leaves the others out.
-      expression: variables.requiredDomains.filter(use, variables.keys[use.name] != '')
+      expression: topology.requiredDomains.filter(use, topology.keys[use.name] != '')
     - name: shortfalls
       expression: |
         variables.packed.map(use, {
           'use': use,
-          'why': shortfallOf(variables.keys[use.name], use.name, gangOf(use.constraint.owner)),
+          'why': packing.shortfallOf(topology.keys[use.name], use.name, gangOf(use.constraint.owner)),
         }).filter(gang, gang.why != '')
   rules:
     - id: gang-fits
@@ -48,7 +53,7 @@ spec:
       skip: {when: "!variables.capacityKnown", reason: no Nodes in view that report their capacity}
       forEach: gang in variables.shortfalls
       message: ${gang.use.constraint.label} ${gang.why}
-      fieldPath: ${domainPath(gang.use)}
+      fieldPath: ${topology.domainPath(gang.use)}
       hint: add nodes, require a broader level, or ask for less; until then the gang cannot be placed
   conditions:
     - type: TopologyUnsatisfiable

@@ -3,36 +3,44 @@ kind: Policy
 metadata: {name: grove-topology-in-use}
 spec:
   description: Grove lets a topology be edited or deleted under running sets, whose new pods then run unconstrained.
-  imports: [grove-topologies, lists]
-  match: {resources: [topology]}
+  imports:
+    - grove-capabilities as grove
+    - grove-constraints as constraints
+    - grove-generation as generation
+    - grove-levels as levelForms
+    - grove-sets as workload
+    - grove-topologies as topology
+    - lists as lists
+  match: {resources: [generation.topology]}
   matchConditions:
     - name: not-overridden
       expression: |
         (object == null ? oldObject : object).metadata.?annotations[?'topoguard.io/allow-disruption']
           .orValue('') != 'true'
     - name: not-the-operator-turning-it-off
-      expression: variables.generation > 1 || params.topology.enabled
+      expression: "!grove.configuresLevels || params.topology.enabled"
   inputs:
     - name: sets
-      resource: podCliqueSet
-      filter: variables.constrained && !has(object.metadata.deletionTimestamp)
+      resource: workload.podCliqueSet
+      filter: constraints.constrained && !has(object.metadata.deletionTimestamp)
       projection: |
         {
           'name': object.metadata.namespace + '/' + object.metadata.?name.orValue(''),
-          'domains': variables.domains.map(use, use.name).distinct(),
-          'nestings': variables.nestings.map(pair, [pair.outer, pair.inner.name]).distinct(),
+          'domains': topology.domains.map(use, use.name).distinct(),
+          'nestings': topology.nestings.map(pair, [pair.outer, pair.inner.name]).distinct(),
         }
       indexes:
-        topology: variables.topologyName
+        topology: topology.topologyName
   functions:
     - name: usersOf
       parameters: [domain]
       expression: variables.users.map(set, domain in set.domains, set.name)
     - name: keysByDomain
-      parameters: [topology]
+      parameters: [version]
       expression: |
-        !holdsLevels(topology, 'spec') ? {}
-          : broadestFirst(topology.spec.levels).groupBy(level, level.domain).transformMap(domain, found, found[0].key)
+        !levelForms.holdsLevels(version, 'spec') ? {}
+          : generation.broadestFirst(version.spec.levels).groupBy(level, level.domain)
+              .transformMap(domain, found, found[0].key)
   variables:
     - name: users
       expression: inputs.sets.lookup('topology', oldObject.metadata.name)
@@ -45,7 +53,7 @@ spec:
       expression: |
         cel.bind(old, variables.before.keys(), cel.bind(new, variables.after.keys(), old == new ? []
           : variables.users.map(set, set.nestings.exists(pair,
-              isNarrower(new, pair[0], pair[1]) && !isNarrower(old, pair[0], pair[1])), set.name)))
+              topology.isNarrower(new, pair[0], pair[1]) && !topology.isNarrower(old, pair[0], pair[1])), set.name)))
     - name: override
       expression: "'to go ahead anyway, annotate the topology with topoguard.io/allow-disruption=true'"
   rules:
@@ -53,7 +61,7 @@ spec:
       description: A topology that sets use is not deleted, unless it is already terminating.
       operations: [DELETE]
       expression: has(oldObject.metadata.deletionTimestamp) || size(variables.users) == 0
-      message: the topology is in use by ${aFewOf(variables.users.map(set, set.name))}
+      message: the topology is in use by ${lists.aFewOf(variables.users.map(set, set.name))}
       hint: delete those sets first; ${variables.override}
 
     - id: level-in-use
@@ -61,7 +69,7 @@ spec:
       operations: [UPDATE]
       forEach: domain in variables.before.without(variables.after.keys())
       expression: size(usersOf(domain)) == 0
-      message: the level ${domain} is in use by ${aFewOf(usersOf(domain))}
+      message: the level ${domain} is in use by ${lists.aFewOf(usersOf(domain))}
       fieldPath: spec.levels
       hint: keep the level until those sets are gone; ${variables.override}
 
@@ -69,7 +77,7 @@ spec:
       description: Levels are not reordered so that a set's parent becomes narrower than its child.
       operations: [UPDATE]
       expression: size(variables.inverted) == 0
-      message: in this order, a constraint is narrower than one below it in ${aFewOf(variables.inverted)}
+      message: in this order, a constraint is narrower than one below it in ${lists.aFewOf(variables.inverted)}
       fieldPath: spec.levels
       hint: keep the order until those sets are gone; ${variables.override}
 
@@ -77,10 +85,11 @@ spec:
       description: With a new key, a level's new pods are packed by another label than its running ones.
       severity: warning
       operations: [UPDATE]
-      forEach: level in itemsOf(object.spec.levels, 'spec.levels')
+      forEach: level in lists.itemsOf(object.spec.levels, 'spec.levels')
       expression: |
         variables.before[?level.value.domain].orValue(level.value.key) == level.value.key ||
         size(usersOf(level.value.domain)) == 0
-      message: the key of ${level.value.domain} changes while it is in use by ${aFewOf(usersOf(level.value.domain))}
+      message: >-
+        the key of ${level.value.domain} changes while it is in use by ${lists.aFewOf(usersOf(level.value.domain))}
       fieldPath: ${level.path}.key
       hint: their running pods were placed by ${variables.before[level.value.domain]}; restart them afterwards

@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: grove-upgrade-definitions}
 spec:
   description: Grove's CustomResourceDefinitions, which Helm leaves alone on upgrade.
-  imports: [grove-detection]
+  imports: [grove-detection as detection]
   resources:
     - {name: definition, apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
   match: {resources: [definition]}
@@ -49,6 +49,6 @@ spec:
       description: The definition of PodCliqueSet has the fields that the fixes write.
       severity: warning
       when: variables.name == 'podcliquesets.grove.io'
-      expression: generationOfDefinition(object) >= params.upgrade.to
+      expression: detection.generationOfDefinition(object) >= params.upgrade.to
       message: this definition is older than generation ${params.upgrade.to}, and drops the fields that the sets need
       hint: apply the new CRDs, or set crdInstaller.enabled in the chart, before the sets are fixed

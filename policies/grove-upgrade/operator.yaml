@@ -3,8 +3,8 @@ kind: Policy
 metadata: {name: grove-upgrade-operator}
 spec:
   description: The new operator drops the keys that it does not know, without an error.
-  imports: [grove-operator]
-  match: {resources: [operatorConfiguration]}
+  imports: [grove-operator as operator]
+  match: {resources: [operator.operatorConfiguration]}
   rules:
     - id: upgrade-config-stays-enabled
       description: Topology-aware scheduling is enabled under the key that the new operator reads.
@@ -17,7 +17,7 @@ spec:
     - id: upgrade-config-key
       description: The configuration has no key that the new operator ignores.
       severity: warning
-      forEach: path in staleKeys(object, params.upgrade.to)
+      forEach: path in operator.staleKeys(object, params.upgrade.to)
       message: generation ${params.upgrade.to} ignores ${path}, and creates no topology by itself
       fieldPath: ${path}
       hint: |

@@ -3,64 +3,65 @@ kind: Policy
 metadata: {name: grove-upgrade-sets}
 spec:
   description: What a newer Grove asks of the sets that an older one accepted.
-  imports: [grove-constraints, grove-detection]
-  match: {resources: [podCliqueSet]}
+  imports: [grove-constraints as constraints, grove-detection as detection, grove-sets as workload]
+  match: {resources: [workload.podCliqueSet]}
   variables:
     - name: topologyName
-      expression: variables.writtenNames[?0].orValue(params.topology.name)
+      expression: constraints.writtenNames[?0].orValue(params.topology.name)
   rules:
     - id: upgrade-topology-name
       description: Constraints name their topology. In generation 3 those below a named one inherit it.
-      forEach: constraint in variables.unnamed
+      forEach: constraint in constraints.unnamed
       expression: params.upgrade.to == 3 && size(constraint.parents) > 0
       message: the constraint on ${constraint.label} has no topologyName, so it would no longer be enforced
       fieldPath: ${constraint.path}
       hint: "add topologyName: ${variables.topologyName} once the CRDs are upgraded; the old ones drop it"
-      fix: nameFix([constraint])
+      fix: constraints.nameFix([constraint])
 
     - id: upgrade-pack-domain
       description: Generation 3 lets a stored set keep packDomain, but refuses the same manifest on create.
       when: params.upgrade.to == 3
       ratchet: true
-      forEach: constraint in variables.constraints
+      forEach: constraint in constraints.constraints
       expression: constraint.packDomain == ''
       message: the constraint on ${constraint.label} has packDomain, which generation 3 refuses in a new set
       fieldPath: ${constraint.path}.packDomain
       hint: >-
-        write pack: {required: ${constraint.packDomain}}${variables.needsRepair
+        write pack: {required: ${constraint.packDomain}}${constraints.needsRepair
         ? ', in a later update than the one that adds topologyName' : ''}
-      fix: packFix(constraint)
+      fix: constraints.packFix(constraint)
 
     - id: upgrade-topology-known
       description: The topology that a set names, or would be given, exists. A name cannot be changed afterwards.
       severity: warning
-      when: variables.constrained
+      when: constraints.constrained
       skip:
-        when: size(inputs.bindings.list()) + size(inputs.clusterTopologies.list()) == 0
+        when: size(detection.inputs.bindings.list()) + size(detection.inputs.clusterTopologies.list()) == 0
         reason: no topology in view
       expression: |
-        inputs.bindings.get(variables.topologyName).or(inputs.clusterTopologies.get(variables.topologyName)).hasValue()
+        detection.inputs.bindings.get(variables.topologyName)
+          .or(detection.inputs.clusterTopologies.get(variables.topologyName)).hasValue()
       message: the set would use the topology ${variables.topologyName}, which does not exist
-      fieldPath: ${variables.constraints[0].path}
+      fieldPath: ${constraints.constraints[0].path}
       hint: create it first; to give unnamed sets another, pass --set topology.name=NAME
 
     - id: upgrade-repair-needs-scheduling
       description: While topology-aware scheduling is off, Grove refuses the update that adds a topologyName.
       severity: warning
       operations: [AUDIT]
-      when: size(variables.unnamed) > 0
+      when: size(constraints.unnamed) > 0
       expression: params.topology.enabled
       message: with topology-aware scheduling off, the set could be neither repaired nor updated
-      fieldPath: ${variables.unnamed[0].path}
+      fieldPath: ${constraints.unnamed[0].path}
       hint: >-
         keep topologyAwareScheduling.enabled on until it is repaired, and pass --set topology.enabled=true;
         or recreate the set without constraints
 
     - id: upgrade-queue
       description: After alpha.12-rc1, Grove denies every create and update of a KAI set without exactly one queue.
-      when: params.upgrade.to == 3 && variables.scheduler == 'kai-scheduler'
-      expression: size(variables.queues) == 1
-      message: the set uses kai-scheduler and names ${size(variables.queues)} queues, where it needs one
+      when: params.upgrade.to == 3 && workload.scheduler == 'kai-scheduler'
+      expression: size(workload.queues) == 1
+      message: the set uses kai-scheduler and names ${size(workload.queues)} queues, where it needs one
       fieldPath: metadata.labels
       hint: |
         before the upgrade, while the set can still be updated:

@@ -3,16 +3,17 @@ kind: Library
 metadata: {name: grove-upgrade-ownership}
 spec:
   description: The KAI Topology that an old ClusterTopology still owns.
-  imports: [grove-kai]
+  imports: [grove-kai as kai]
+  exports: [grove-kai]
   inputs:
     - name: formerOwners
-      resource: kaiTopology
+      resource: kai.kaiTopology
       projection: formerOwnersOf(object)
   functions:
     - name: formerOwnersOf
-      parameters: [kai]
+      parameters: [owned]
       expression: |
-        kai.metadata.?ownerReferences.orValue([]).map(owner, owner.kind == 'ClusterTopology', owner.name)
+        owned.metadata.?ownerReferences.orValue([]).map(owner, owner.kind == 'ClusterTopology', owner.name)
     - name: handOverSteps
       parameters: [name]
       expression: |
@@ -31,7 +32,7 @@ kind: Policy
 metadata: {name: grove-upgrade-topologies}
 spec:
   description: Generation 3 reads ClusterTopologyBindings, and converts nothing.
-  imports: [grove-upgrade-ownership, grove-detection]
+  imports: [grove-detection as detection, grove-upgrade-ownership as ownership]
   match:
     resources: [{apiVersion: grove.io/v1alpha1, kind: ClusterTopology, scope: Cluster}]
   matchConditions:
@@ -40,11 +41,11 @@ spec:
     - name: name
       expression: object.?metadata.?name.orValue('')
     - name: converted
-      expression: request.operation == 'AUDIT' && inputs.bindings.get(variables.name).hasValue()
+      expression: request.operation == 'AUDIT' && detection.inputs.bindings.get(variables.name).hasValue()
     - name: ownsKaiTopology
       description: A binding made now could not take it over, which would stop the operator from starting.
       expression: |
-        request.operation != 'CREATE' && variables.name in inputs.formerOwners.get(variables.name).orValue([])
+        request.operation != 'CREATE' && variables.name in ownership.inputs.formerOwners.get(variables.name).orValue([])
     - name: setByServer
       expression: |
         ['status', 'metadata.annotations["kubectl.kubernetes.io/last-applied-configuration"]'] +
@@ -57,7 +58,7 @@ spec:
       message: generation 3 ignores this ClusterTopology, and needs a ClusterTopologyBinding in its place
       fieldPath: kind
       hint: >-
-        ${variables.ownsKaiTopology ? handOverSteps(variables.name)
+        ${variables.ownsKaiTopology ? ownership.handOverSteps(variables.name)
         : 'create the binding once the CRDs are upgraded, and before the sets are repaired'}
       fix: |
         variables.ownsKaiTopology ? []
@@ -103,16 +104,16 @@ kind: Policy
 metadata: {name: grove-upgrade-kai}
 spec:
   description: A binding cannot take over the KAI Topology of the object that it replaces.
-  imports: [grove-upgrade-ownership]
-  match: {resources: [kaiTopology]}
+  imports: [grove-kai as kai, grove-upgrade-ownership as ownership]
+  match: {resources: [kai.kaiTopology]}
   rules:
     - id: upgrade-kai-owner
       description: No KAI Topology is owned by a ClusterTopology.
       operations: [AUDIT]
       when: params.upgrade.to == 3
-      forEach: owner in formerOwnersOf(object)
+      forEach: owner in ownership.formerOwnersOf(object)
       message: >-
         ClusterTopology ${owner} owns this; while it remains, a binding of that name reports Drift
         and stops the operator from starting
       fieldPath: metadata.ownerReferences
-      hint: ${handOverSteps(owner)}
+      hint: ${ownership.handOverSteps(owner)}

@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: slinky}
 spec:
   description: Keeps Slurm's topology file true, and gives a reason for each Node that it leaves out.
-  imports: [slinky-nodes]
+  imports: [slinky-hosts as fleet, slinky-members as members, slinky-tiers as network]
 
   parameters:
     - name: slinky.missingLabels
@@ -70,21 +70,21 @@ spec:
       expression: params.slinky.missingLabels
     - name: slurmNodes
       description: The Nodes whose labels matter.
-      expression: variables.readyNodes.filter(node, node.slurmNames != [])
+      expression: fleet.readyNodes.filter(node, node.slurmNames != [])
     - name: eligible
       description: A Node with a bad label is given no labels, which leaves it unplaced in the graph.
       expression: >-
-        variables.hosts
-          .filter(host, slurm.isName(host.name) && variables.hostsByName[host.name].size() == 1)
+        fleet.hosts
+          .filter(host, slurm.isName(host.name) && fleet.hostsByName[host.name].size() == 1)
           .filter(host, host.node.badTiers == [] || variables.mode == 'fallback')
           .map(host, {'name': host.name, 'labels': host.node.badTiers == [] ? host.node.labels : {}})
     - name: publishable
       expression: >-
-        variables.tiers != [] && variables.eligible != []
+        network.tiers != [] && variables.eligible != []
         && (variables.mode != 'fail' || variables.slurmNodes.all(node, node.badTiers == []))
     - name: file
       expression: >-
-        cel.bind(graph, topology.graph(variables.eligible, variables.tiers),
+        cel.bind(graph, topology.graph(variables.eligible, network.tiers),
         cel.bind(options, {'unplaced': params.slinky.fallbackSwitch, 'blockSizes': params.slinky.blockSizes},
           params.slinky.format == 'tree' ? slurm.treeConf(graph, options)
           : params.slinky.format == 'block' ? slurm.blockConf(graph, options)
@@ -102,26 +102,26 @@ spec:
   rules:
     - id: slinky-grove-topology
       description: The named Grove topology exists, and has a level that can be a switch.
-      when: variables.fromGrove
-      expression: variables.tiers != []
+      when: network.fromGrove
+      expression: network.tiers != []
       message: >-
         Grove topology ${params.slinky.grove.topology}
-        ${variables.groveKeys.hasValue() ? 'has no level that can be a switch' : 'does not exist'}, so no file is written
+        ${network.groveKeys.hasValue() ? 'has no level that can be a switch' : 'does not exist'}, so no file is written
       hint: check slinky.grove.topology and slinky.grove.skipLevels
 
     - id: slinky-node-ready
       description: A Node that is not Ready is left out.
       severity: warning
-      forEach: node in inputs.nodes.list()
-      expression: node.ready
-      message: "Node ${node.name} is left out: it is not Ready"
+      forEach: name in members.ready
+      expression: members.ready[name]
+      message: "Node ${name} is left out: it is not Ready"
       hint: to keep such Nodes in the file, set slinky.requireReady to false
 
     - id: slinky-node-runs-slurmd
       description: When names come from pods, a Node without one is left out.
       severity: info
       when: params.slinky.nodeNames == 'pods'
-      forEach: node in variables.readyNodes
+      forEach: node in fleet.readyNodes
       expression: node.slurmNames != []
       message: "Node ${node.name} is left out: it has no Ready slurmd pod with a Slurm name"
       hint: check slinky.pods, or narrow slinky.nodeSelector
@@ -129,7 +129,7 @@ spec:
     - id: slinky-name-valid
       description: A name that Slurm would misread is left out.
       severity: warning
-      forEach: host in variables.hosts
+      forEach: host in fleet.hosts
       expression: slurm.isName(host.name)
       message: "Node ${host.node.name} is left out: Slurm cannot use the name '${host.name}'"
       hint: a name holds only letters, digits, '-', '_' and '.', and ends in fewer than 20 digits
@@ -138,8 +138,8 @@ spec:
       description: A Slurm name that two Nodes claim is left out, since its place is not known.
       severity: warning
       when: params.slinky.nodeNames == 'pods'
-      forEach: host in variables.hosts
-      expression: variables.hostsByName[host.name].size() == 1
+      forEach: host in fleet.hosts
+      expression: fleet.hostsByName[host.name].size() == 1
       message: "Node ${host.node.name} is left out: a slurmd pod on another Node is also called '${host.name}'"
       hint: give each slurmd pod a Slurm name of its own
 
@@ -164,10 +164,10 @@ spec:
 
     - id: slinky-has-switches
       description: A file without switches stops slurmctld, so it is never written.
-      when: variables.tiers != []
+      when: network.tiers != []
       expression: variables.eligible != []
       message: no Node is eligible, so no file is written
-      hint: a Node must match slinky.nodeSelector, be Ready, and have the labels of slinky.tiers (${variables.tiers})
+      hint: a Node must match slinky.nodeSelector, be Ready, and have the labels of slinky.tiers (${network.tiers})
 
   outputs:
     - name: topologyFile

@@ -299,3 +299,33 @@ def test_a_kind_without_a_status_subresource_is_written_once_it_is_allowed(depot
         written = await_reason(depot, stored, "Beside")
         server.settle()
         assert written["observedGeneration"] == depot.get(stored)["metadata"]["generation"] == 2
+
+
+COUNTER = """
+apiVersion: topoguard.io/v1
+kind: Policy
+metadata: {name: counter}
+spec:
+  inputs:
+    - &index
+      {name: index, resource: {apiVersion: v1, kind: ConfigMap}, namespace: default, objectName: shelves}
+    - {name: limits, resource: {apiVersion: depot.example/v1, kind: Shelf, plural: shelves, scope: Cluster}}
+  outputs:
+    - <<: *index
+      expression: |
+        {'metadata': {'name': 'shelves'}, 'data': {'total': string(math.least(
+          inputs.limits.list()[0].spec.limit,
+          int(inputs.index.get('default', 'shelves').?data.?total.orValue('0')) + 1))}}
+"""
+
+
+def test_outputs_that_would_never_settle_are_reported_and_not_begun(depot, tmp_path):
+    (tmp_path / "counter.yaml").write_text(COUNTER)
+    depot.create(shelf(limit=1000))
+    with serving(depot, "-b", tmp_path, webhook=False) as server:
+        said = eventually(lambda: server.logs("broken"))
+        assert "outputs do not settle: ConfigMap default/shelves" in said[0]["cause"]
+        assert server.metric("topoguard_broken_rules_total", rule="index") >= 1
+        assert total(depot) is None
+        depot.apply(shelf(limit=3))
+        eventually(lambda: total(depot) == "3")

@@ -5,6 +5,7 @@ import pytest
 
 from tests.cluster.depot import BUNDLE, crate, shelf
 from tests.cluster.relay import Relay
+from tests.core.kennel import document, write
 from tests.support.apiserver import Refused, eventually
 from tests.support.serving import NAMESPACE, Installation, review_of, serving
 
@@ -48,6 +49,22 @@ def test_one_denial_holds_every_violation_and_the_rest_are_warnings(depot, tmp_p
         ]
         assert len(server.logs()) == len(server.output.splitlines())
         assert "a-private-value" not in server.output
+
+
+@pytest.mark.parametrize(
+    ("config", "severity"), [({"warnOnly": {"bundles": ["odd"]}}, "error"), ({}, "warning"), ({}, "info")]
+)
+def test_a_broken_rule_that_could_not_have_denied_warns_and_is_counted(depot, tmp_path, config, severity):
+    rule = {"id": "odd", "severity": severity, "expression": "object.spec.absent"}
+    match = {"resources": [{"apiVersion": "depot.example/v1", "kind": "Crate", "scope": "Namespaced"}]}
+    write(tmp_path / "odd.yaml", document("Policy", "odd", {"match": match, "rules": [rule]}))
+    with serving(
+        depot, "--config", write(tmp_path / "c.yaml", {"bundles": ["odd.yaml"], **config})
+    ) as server:
+        depot.create(crate())
+        [warning] = depot.warnings
+        assert warning.startswith("[odd] could not be evaluated: no such key 'absent'")
+        assert server.metric("topoguard_broken_rules_total", rule="odd") == 1
 
 
 def test_a_denial_is_confirmed_against_the_api_when_the_cache_is_behind(depot):

@@ -122,3 +122,41 @@ def test_markdown_for_a_pull_request(project, plan):
     assert "**Worse: the change would be admitted; 1 object would be worse off" in shown
     assert "| Widget default/a | **added error** | size-limit | state.yaml:7:" in shown
     assert "\n````diff\n" in shown
+
+
+@pytest.mark.parametrize("message", ["too large", "${object.spec.size} is too large"])
+@pytest.mark.parametrize(("size", "worse"), [(20, False), (900, True)])
+@pytest.mark.parametrize("severity", ["error", "warning"])
+def test_the_measure_tells_better_from_worse(project, message, size, worse, severity):
+    rule = {"id": "small", "expression": "object.spec.size <= 10", "message": message, "severity": severity}
+    limit = project.write("limit.yaml", policy("limit", rule | {"measure": "object.spec.size"}, ratchet=True))
+    project.write("state.yaml", widget(size=50))
+    arguments = (project.write("new.yaml", widget(size=size)), "-b", limit)
+    assert changes(project, *arguments) == {"w": [("changed", "small", worse)]}
+    assert project.run("plan", "--state", "state.yaml", *arguments).exit_code == worse
+
+
+def test_a_finding_with_another_key_is_a_new_one_though_its_words_and_field_are_the_same(project):
+    rule = {
+        "id": "tags",
+        "severity": "warning",
+        "forEach": "object.spec.tags",
+        "message": "bad",
+        "key": "${item}",
+    }
+    project.write("state.yaml", widget(tags=["a"]))
+    arguments = (
+        project.write("new.yaml", widget(tags=["b"])),
+        "-b",
+        project.write("p.yaml", policy("p", rule)),
+    )
+    assert changes(project, *arguments) == {"w": [("added", "tags", True), ("removed", "tags", False)]}
+
+
+def test_a_broken_warning_is_admitted_and_fails_the_plan(project):
+    rule = {"id": "odd", "severity": "warning", "operations": ["UPDATE"], "expression": "object.absent"}
+    project.write("state.yaml", widget())
+    report = project.json(
+        "plan", "state.yaml", "--state", "state.yaml", "-b", project.write("p.yaml", policy("p", rule))
+    )
+    assert (report["allowed"], report["exitStatus"]) == (True, 1)

@@ -1,5 +1,7 @@
 """Outputs: what they ask for, and what is done about an object that exists already."""
 
+from datetime import date
+
 import pytest
 
 from tests.core.kennel import dog, rules_of
@@ -71,3 +73,45 @@ def test_an_output_can_be_off(tmp_path, options):
 def test_an_output_outside_its_declaration_is_broken(tmp_path, body):
     result = desired(tmp_path, body=body)
     assert (result.outputs, [finding.rule for finding in result.broken]) == ([], ["tag"])
+
+
+def counter(folder, limit):
+    """Its output is one more than what is stored, up to a limit."""
+    text = """
+    inputs: [{name: tags, resource: {apiVersion: v1, kind: ConfigMap}, projection: int(object.data.n)}]
+    variables: [{name: n, expression: "inputs.tags.get('default', 'tag').orValue(0)"}]
+    conditions: [{type: Count, cases: [{status: "True", reason: Is, message: "${variables.n}"}]}]
+    outputs:
+      - name: tag
+        resource: {apiVersion: v1, kind: ConfigMap}
+        expression: "{'metadata': {'name': 'tag'}, 'data': {'n': string(math.least(variables.n + 1, LIMIT))}}"
+    """
+    return Engine(rules_of(folder, text.replace("LIMIT", str(limit))))
+
+
+def test_conditions_are_those_of_the_end_of_a_long_chain(tmp_path):
+    result = counter(tmp_path, 12).audit(dog())
+    assert (result.findings, result.conditions[0].message) == ([], "12")
+
+
+def test_outputs_that_never_settle_are_broken(tmp_path):
+    [finding] = counter(tmp_path, 1000).audit(dog()).findings
+    assert (finding.rule, finding.broken, finding.origin.line > 0) == ("tag", True, True)
+    assert "outputs do not settle: ConfigMap default/tag still changes" in finding.message
+
+
+def test_two_objects_that_undo_each_others_output_are_broken(tmp_path):
+    text = """
+    inputs: [{name: tags, resource: {apiVersion: v1, kind: ConfigMap}}]
+    outputs:
+      - name: tag
+        resource: {apiVersion: v1, kind: ConfigMap}
+        when: size(inputs.tags.list()) >= 0
+        expression: "{'metadata': {'name': 'tag'}, 'data': {'owner': object.metadata.name}}"
+    """
+    engine = Engine(rules_of(tmp_path, text), state=[dog("a"), dog("b")])
+    results = engine.run(engine.auditing_everything(), date.today())
+    assert ["do not settle" in finding.message for each in results for finding in each.findings] == [
+        True,
+        True,
+    ]

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.support import shared
 from tests.support.cli import run_json
-from tests.support.grove import BUNDLES, definitions, write
+from tests.support.grove import BUNDLES, write
 from topoguard import Engine
 from topoguard.core.snapshot import Snapshot
 from topoguard.loading import Settings, load
@@ -82,7 +83,8 @@ def test_no_real_field_is_taken_for_a_stray_constraint(generation, tmp_path):
             schema = schema.get("items", schema)
         return schema["properties"]
 
-    definition = yaml.load(definitions(generation)[1].read_bytes(), yaml.CSafeLoader)
+    file = shared(f"data/grove/crds/{generation}/grove.io_podcliquesets.yaml")
+    definition = yaml.load(file.read_bytes(), yaml.CSafeLoader)
     schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
     obj = json.loads(json.dumps(SPECIMENS[generation]["set"]))
     pod = obj["spec"]["template"]["cliques"][1]["spec"]["podSpec"]

@@ -5,9 +5,12 @@ from __future__ import annotations
 import json
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
+from topoguard.bundle.formats import validate
+from topoguard.bundle.sources import Bundle
 from topoguard.cel import CelError, Program
 from topoguard.core.results import Result
 from topoguard.core.rules import Policy
@@ -15,6 +18,7 @@ from topoguard.fields import FieldPath, Json
 from topoguard.files import Document
 from topoguard.kinds import kind_of
 from topoguard.problems import Problem
+from topoguard.vap.models import Policy as AdmissionPolicy
 
 # A rule's id or a validation's path, and "passing" or "failing"; or a condition's type and a case's position.
 Event = tuple[str | FieldPath, str | int]
@@ -29,10 +33,25 @@ class Goal:
 class Coverage:
     """A policy is known by its content, so every bundle and version that includes it adds to one tally."""
 
-    def __init__(self, policies: Iterable[Document]) -> None:
-        self._missing = {_content(document): dict(_goals(document)) for document in policies}
-        self.total = sum(map(len, self._missing.values()))
+    def __init__(self, paths: Iterable[Path]) -> None:
+        self.total = 0
+        self._paths = [path.resolve() for path in paths]
+        self._missing: dict[str, dict[Event, Goal]] = {}
         self._loaded: dict[Policy, dict[Event, Goal]] = {}
+
+    def include(self, policy: Document) -> None:
+        if (content := _content(policy)) not in self._missing:
+            self._missing[content] = dict(_goals(policy))
+            self.total += len(self._missing[content])
+
+    def include_admission(self, bundle: Bundle) -> None:
+        """A repository may hold admission policies for other uses, so only a bundle's own count."""
+        for document in bundle.admission_documents:
+            file = Path(document.file).resolve()
+            within = file.is_file() and any(map(file.is_relative_to, self._paths))
+            if within and document.value["kind"] == "ValidatingAdmissionPolicy":
+                validate(AdmissionPolicy, document)
+                self.include(document)
 
     def traced(self, compiled: Compiled) -> dict[Program, tuple[Policy, FieldPath]]:
         """An admission policy's validations share its name, so only a trace tells them apart."""
@@ -45,8 +64,10 @@ class Coverage:
         }
 
     def record(self, compiled: Compiled, results: Sequence[Result]) -> None:
-        for policy, site in compiled.sites.items():
-            if policy not in self._loaded:
+        if not self._loaded.keys() >= compiled.sites.keys():
+            for bundle in filter(compiled.selection.active.__contains__, compiled.selection.bundles):
+                self.include_admission(bundle)
+            for policy, site in compiled.sites.items():
                 self._loaded[policy] = self._missing.get(_content(site.document), {})
         validations = self.traced(compiled)
         for result in results:
@@ -82,12 +103,11 @@ class Coverage:
         return [Problem(goal.unmet, goal.site.locate()) for goal in goals]
 
 
-def _content(document: Document) -> str:
-    return json.dumps(document.value, sort_keys=True)
+def _content(policy: Document) -> str:
+    return json.dumps(policy.value, sort_keys=True)
 
 
 def _goals(document: Document) -> Iterator[tuple[Event, Goal]]:
-    """Of a valid policy in either format."""
     site = Site(document, ("spec",))
 
     def listed(key: str) -> Iterator[tuple[Site, Json]]:

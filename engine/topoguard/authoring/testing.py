@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import date
 from pathlib import Path
@@ -16,15 +17,13 @@ from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.expressions import Site
 from topoguard.bundle.formats import validate
 from topoguard.bundle.models import Policy
-from topoguard.bundle.sources import TEST_SUFFIXES
+from topoguard.bundle.sources import TEST_SUFFIXES, load_bundle
 from topoguard.core.rules import RuleSet
 from topoguard.fields import parse_path, value_at
-from topoguard.files import Document
 from topoguard.kinds import API_VERSION
 from topoguard.loading import detects, load
 from topoguard.problems import Location, Problem, TopoguardError
 from topoguard.runs.fixing import fix_object
-from topoguard.vap.models import Policy as AdmissionPolicy
 
 
 @dataclass(frozen=True)
@@ -51,14 +50,15 @@ class Session:
 
 def run_tests(paths: Sequence[Path], selector: str, today: date) -> Session:
     problems: list[Problem] = []
-    scenarios, policies = _collect(paths, problems)
+    coverage = Coverage(paths)
+    scenarios = _collect(paths, coverage, problems)
     chosen = [scenario for scenario in scenarios if selector.lower() in _full_name(scenario).lower()]
     if not chosen and not problems:
         if scenarios:
             raise TopoguardError(f"none of the {len(scenarios)} cases has '{selector}' in its name")
         hint = "a test is a `kind: Test` document, by custom in a file named *.test.yaml"
         raise TopoguardError(Problem(f"no tests in {', '.join(map(str, paths))}", hint=hint))
-    session, loader = Session(Coverage(policies), problems), _Loader()
+    session, loader = Session(coverage, problems), _Loader()
     for scenario in chosen:
         try:
             failures = list(_failures(scenario, loader.load(scenario), session.coverage, today))
@@ -74,8 +74,8 @@ def _full_name(scenario: Scenario) -> str:
     return f"{scenario.suite.metadata.name}: {scenario.case.name}"
 
 
-def _collect(paths: Sequence[Path], problems: list[Problem]) -> tuple[list[Scenario], list[Document]]:
-    scenarios, policies = [], []
+def _collect(paths: Sequence[Path], coverage: Coverage, problems: list[Problem]) -> list[Scenario]:
+    scenarios = []
     for document in documents_under(paths, problems):
         own = value_at(document.value, ["apiVersion"]) == API_VERSION
         try:
@@ -87,13 +87,14 @@ def _collect(paths: Sequence[Path], problems: list[Problem]) -> tuple[list[Scena
                 ]
             elif own and kind_named(document) == "Policy":
                 validate(Policy, document)
-                policies.append(document)
-            elif kind_named(document) == "ValidatingAdmissionPolicy":
-                validate(AdmissionPolicy, document)
-                policies.append(document)
+                coverage.include(document)
+            elif own and kind_named(document) == "Bundle":
+                # A faulty bundle is reported by the cases that select it.
+                with suppress(TopoguardError):
+                    coverage.include_admission(load_bundle(Path(document.file)))
         except TopoguardError as error:
             problems += error.problems
-    return scenarios, policies
+    return scenarios
 
 
 def _failures(scenario: Scenario, compiled: Compiled, coverage: Coverage, today: date) -> Iterator[str]:

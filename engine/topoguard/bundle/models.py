@@ -2,9 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import BeforeValidator, Discriminator, Field, StringConstraints, Tag, model_validator
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Discriminator,
+    Field,
+    StringConstraints,
+    Tag,
+    model_validator,
+)
 
 from topoguard.bundle.formats import Cel, Identifier, M, Model, Name
 from topoguard.core.results import Severity
@@ -17,9 +26,16 @@ Status = Annotated[
         lambda v: str(v) if isinstance(v, bool) else v, json_schema_input_type=_StatusText | bool
     ),
 ]
-Import = Annotated[
-    str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]*( +as +[A-Za-z_][A-Za-z0-9_]*)?$")
-]
+_IMPORT = r"^[A-Za-z0-9][A-Za-z0-9._/-]*( +as +[A-Za-z_][A-Za-z0-9_]*)?$"
+
+
+def _as_import(written: str) -> str:
+    if not re.fullmatch(_IMPORT, written):
+        raise ValueError("write a library's name, or 'NAME as ALIAS' with an alias of letters, digits and _")
+    return written
+
+
+Import = Annotated[str, AfterValidator(_as_import), Field(json_schema_extra={"pattern": _IMPORT})]
 QualifiedName = Annotated[
     str, StringConstraints(pattern=r"^([A-Za-z_][A-Za-z0-9_]*\.)?[A-Za-z_][A-Za-z0-9_]*$")
 ]

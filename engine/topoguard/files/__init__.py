@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING, Any
 
 from topoguard.files.documents import Document, parse_documents, parse_value
 from topoguard.files.dumping import dump_yaml
-from topoguard.files.manifests import Manifests, find_files, read_manifests, read_objects
+from topoguard.files.manifests import Manifests, as_json, find_files, read_manifests, read_objects
 
 if TYPE_CHECKING:
     from topoguard.files.editing import EditedFile, edit_file
@@ -13,6 +13,7 @@ __all__ = [
     "Document",
     "EditedFile",
     "Manifests",
+    "as_json",
     "dump_yaml",
     "edit_file",
     "find_files",

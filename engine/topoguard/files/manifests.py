@@ -68,14 +68,17 @@ def read_manifests(paths: Iterable[str], *, progress: Callable[[int, int], None]
     return manifests
 
 
+def as_json(value: object) -> bytes:
+    try:
+        return orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z)
+    except orjson.JSONEncodeError as error:
+        raise TopoguardError(f"expected plain dicts and lists: {error}") from None
+
+
 def read_objects(value: object) -> list[Json]:
     """A program's object or List, copied and read as its file would be. Raises TopoguardError."""
     manifests = Manifests()
-    try:
-        data = orjson.dumps(value, option=orjson.OPT_NON_STR_KEYS | orjson.OPT_UTC_Z)
-    except orjson.JSONEncodeError as error:
-        raise TopoguardError(f"an object is made of plain dicts and lists: {error}") from None
-    _read_source(Source.decode(data, "<object>"), True, manifests)
+    _read_source(Source.decode(as_json(value), "<object>"), True, manifests)
     if manifests.problems:
         raise TopoguardError(Problem(each.message, hint=each.hint) for each in manifests.problems)
     return [document.value for document in manifests.documents]

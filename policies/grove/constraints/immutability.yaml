@@ -3,37 +3,38 @@ kind: Policy
 metadata: {name: grove-constraint-immutability}
 spec:
   description: Constraints are compared as written, so spelling out an inherited name is a change.
-  imports: [grove-topologies]
-  match: {resources: [podCliqueSet]}
+  imports: [grove-capabilities as grove, grove-constraints as constraints, grove-sets as workload]
+  match: {resources: [workload.podCliqueSet]}
   variables:
     - name: stored
-      expression: "variables.oldConstraints.groupBy(c, c.label).transformMap(label, found, found[0])"
+      expression: "constraints.oldConstraints.groupBy(c, c.label).transformMap(label, found, found[0])"
   functions:
     - name: isUnchanged
       description: Fields that the generation's CRD prunes do not count.
       parameters: [old, new]
       expression: |
-        old.packDomain == new.packDomain && (variables.generation < 2 || old.ownName == new.ownName) &&
-        (variables.generation < 3 || old.required == new.required && old.preferred == new.preferred)
+        old.packDomain == new.packDomain && (!grove.namesTopologies || old.ownName == new.ownName) &&
+        (!grove.hasPack || old.required == new.required && old.preferred == new.preferred)
     - name: isRepair
       parameters: [old, new]
       expression: |
-        variables.needsRepair && old.ownName == '' && new.ownName != '' &&
+        constraints.needsRepair && old.ownName == '' && new.ownName != '' &&
         old.packDomain != '' && new.packDomain == old.packDomain
     - name: isMigration
       parameters: [old, new]
       expression: |
-        variables.generation == 3 && old.packDomain != '' && new.packDomain == '' &&
+        grove.hasPack && old.packDomain != '' && new.packDomain == '' &&
         new.required == old.packDomain && new.ownName == old.ownName && new.preferred == old.preferred
     - name: onlyNamesTheSet
       description: Generation 2 repairs a set that has no constraint of its own by giving it just the name.
       parameters: [new]
-      expression: variables.generation == 2 && variables.needsRepair && new.label == 'the set' && new.packDomain == ''
+      expression: |
+        grove.takesNameAlone && constraints.needsRepair && new.label == 'the set' && new.packDomain == ''
   rules:
     - id: constraint-not-added
       description: An update adds no constraint.
       operations: [UPDATE]
-      forEach: constraint in variables.constraints
+      forEach: constraint in constraints.constraints
       expression: constraint.label in variables.stored || onlyNamesTheSet(constraint)
       message: a constraint cannot be added to ${constraint.label}
       fieldPath: ${constraint.path}
@@ -42,7 +43,7 @@ spec:
     - id: constraint-not-removed
       description: An update removes no constraint.
       operations: [UPDATE]
-      forEach: label in variables.stored.without(variables.constraints.map(c, c.label))
+      forEach: label in variables.stored.without(constraints.constraints.map(c, c.label))
       message: the constraint on ${label} cannot be removed
       fieldPath: ${variables.stored[label].path}
       hint: recreate the set to change its constraints
@@ -50,12 +51,12 @@ spec:
     - id: constraint-not-changed
       description: An update changes no constraint, but to add a missing name or to move packDomain to pack.required.
       operations: [UPDATE]
-      forEach: new in variables.constraints.filter(c, c.label in variables.stored)
+      forEach: new in constraints.constraints.filter(c, c.label in variables.stored)
       expression: |
         cel.bind(old, variables.stored[new.label], isUnchanged(old, new) || isRepair(old, new) || isMigration(old, new))
       message: the constraint on ${new.label} cannot be changed from ${variables.stored[new.label].written}
       fieldPath: ${new.path}
       hint: >-
-        ${variables.needsRepair && variables.generation == 3 && new.required == variables.stored[new.label].packDomain
+        ${constraints.needsRepair && grove.hasPack && new.required == variables.stored[new.label].packDomain
         ? 'add topologyName in one update, and move packDomain to pack.required in the next'
         : 'recreate the set to change its constraints'}

@@ -20,3 +20,19 @@ spec:
     - {name: constraintFields, expression: "['topologyName', 'pack', 'packDomain']"}
     - {name: references, expression: "referencesIn(object, 'schedulerTopologyBindings', 'topologyReference')"}
     - {name: statusReferenceField, expression: "'topologyReference'"}
+---
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-capabilities}
+spec:
+  description: What generation 3 does. docs/grove.md says what each name means.
+  variables:
+    - {name: configuresLevels, expression: false}
+    - {name: namesTopologies, expression: true}
+    - {name: hasPack, expression: true}
+    - {name: keepsUnnamedSets, expression: false}
+    - {name: takesNameAlone, expression: false}
+    - {name: repairsEachConstraint, expression: false}
+    - {name: conditionNeedsOneName, expression: false}
+    - {name: missingTopologyIsUnavailable, expression: false}
+    - {name: backends, expression: "['default-scheduler', 'kai-scheduler', 'volcano', 'lpx-scheduler']"}

@@ -36,3 +36,19 @@ spec:
       expression: |
         inputs.hasShortSpelling.get('clustertopologies.grove.io').orValue(has(object.spec.schedulerReferences))
           ? 'reference' : 'topologyReference'
+---
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-capabilities}
+spec:
+  description: What generation 2 does. docs/grove.md says what each name means.
+  variables:
+    - {name: configuresLevels, expression: false}
+    - {name: namesTopologies, expression: true}
+    - {name: hasPack, expression: false}
+    - {name: keepsUnnamedSets, expression: true}
+    - {name: takesNameAlone, expression: true}
+    - {name: repairsEachConstraint, expression: true}
+    - {name: conditionNeedsOneName, expression: true}
+    - {name: missingTopologyIsUnavailable, expression: true}
+    - {name: backends, expression: "['default-scheduler', 'kai-scheduler']"}

@@ -3,7 +3,8 @@ kind: Library
 metadata: {name: grove-generation}
 spec:
   description: Generation 1. The operator writes one ClusterTopology from its configuration; domains are fixed.
-  imports: [grove-parameters, grove-operator, grove-levels]
+  imports: [grove-levels as levelForms, grove-operator as operator]
+  exports: [grove-parameters, grove-operator, grove-levels]
   resources:
     - name: topology
       apiVersion: grove.io/v1alpha1
@@ -15,17 +16,18 @@ spec:
           levels!: [{domain!: string, key!: string}]
   inputs:
     - name: configurations
-      resource: operatorConfiguration
+      resource: operator.operatorConfiguration
       filter: |
-        holdsLevels(object, 'topologyAwareScheduling') && object.topologyAwareScheduling.?enabled.orValue(false) == true
+        levelForms.holdsLevels(object, 'topologyAwareScheduling') &&
+        object.topologyAwareScheduling.?enabled.orValue(false) == true
       projection: object.topologyAwareScheduling.levels
   functions:
     - name: isDomain
       parameters: [name]
-      expression: name in variables.fixedDomains
+      expression: name in operator.fixedDomains
     - name: broadestFirst
       parameters: [levels]
-      expression: levels.sortBy(level, variables.fixedDomains.indexOf(level.domain))
+      expression: levels.sortBy(level, operator.fixedDomains.indexOf(level.domain))
     - name: configuredLevels
       description: The levels that the operator will write, if its configuration is in view.
       parameters: [name]
@@ -34,4 +36,20 @@ spec:
     - {name: generation, expression: 1}
     - {name: topologyKind, expression: "'ClusterTopology'"}
     - {name: constraintFields, expression: "['packDomain']"}
-    - {name: domainForm, expression: "'use one of ' + variables.fixedDomains.join(', ')"}
+    - {name: domainForm, expression: "'use one of ' + operator.fixedDomains.join(', ')"}
+---
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-capabilities}
+spec:
+  description: What generation 1 does. docs/grove.md says what each name means.
+  variables:
+    - {name: configuresLevels, expression: true}
+    - {name: namesTopologies, expression: false}
+    - {name: hasPack, expression: false}
+    - {name: keepsUnnamedSets, expression: false}
+    - {name: takesNameAlone, expression: false}
+    - {name: repairsEachConstraint, expression: false}
+    - {name: conditionNeedsOneName, expression: false}
+    - {name: missingTopologyIsUnavailable, expression: false}
+    - {name: backends, expression: "['default-scheduler', 'kai-scheduler']"}

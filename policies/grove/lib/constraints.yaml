@@ -3,7 +3,8 @@ kind: Library
 metadata: {name: grove-constraints}
 spec:
   description: A set's topology constraints in one form, whichever generation wrote them.
-  imports: [grove-sets]
+  imports: [grove-sets as workload]
+  exports: [grove-sets]
   functions:
     - name: constraintOn
       description: |
@@ -46,10 +47,11 @@ spec:
           : [{'move': constraint.path + '.packDomain', 'to': constraint.path + '.pack.required'}]
   variables:
     - name: constraints
-      expression: constraintsIn(object.spec.template, variables.groups, variables.cliques)
+      expression: constraintsIn(object.spec.template, workload.groups, workload.cliques)
     - name: oldConstraints
       expression: |
-        oldObject == null ? [] : constraintsIn(oldObject.spec.template, groupsOf(oldObject), cliquesOf(oldObject))
+        oldObject == null ? []
+          : constraintsIn(oldObject.spec.template, workload.groupsOf(oldObject), workload.cliquesOf(oldObject))
     - name: constrained
       expression: size(variables.constraints) > 0
     - name: unnamed

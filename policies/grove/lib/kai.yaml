@@ -3,7 +3,8 @@ kind: Library
 metadata: {name: grove-kai}
 spec:
   description: What the KAI scheduler accepts as a Topology.
-  imports: [grove-parameters]
+  imports: [grove-parameters as settings]
+  exports: [grove-parameters]
   resources:
     - {name: kaiTopology, apiVersion: kai.scheduler/v1alpha1, kind: Topology, scope: Cluster}
   functions:
@@ -23,4 +24,4 @@ spec:
         kaiRefusals(keys).map(refusal, refusal.why) + keys.map(key, !isLabelKey(key), key + ' is not a label key')
   variables:
     - name: kaiEnabled
-      expression: "'kai-scheduler' in variables.topologyAwareProfiles"
+      expression: "'kai-scheduler' in settings.topologyAwareProfiles"

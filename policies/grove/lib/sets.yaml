@@ -3,7 +3,7 @@ kind: Library
 metadata: {name: grove-sets}
 spec:
   description: A PodCliqueSet's groups and cliques, with Grove's defaults applied.
-  imports: [grove-parameters]
+  exports: [grove-parameters]
   resources:
     - name: podCliqueSet
       apiVersion: grove.io/v1alpha1

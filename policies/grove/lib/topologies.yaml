@@ -3,17 +3,22 @@ kind: Library
 metadata: {name: grove-topologies}
 spec:
   description: The topologies that exist, and the one that a set uses.
-  imports: [grove-generation, grove-constraints, grove-levels]
+  imports:
+    - grove-capabilities as grove
+    - grove-constraints as constraints
+    - grove-generation as generation
+    - grove-levels as levelForms
+  exports: [grove-generation, grove-constraints, grove-levels]
   inputs:
     - name: topologies
-      resource: topology
-      filter: holdsLevels(object, 'spec')
-      projection: broadestFirst(object.spec.levels)
+      resource: generation.topology
+      filter: levelForms.holdsLevels(object, 'spec')
+      projection: generation.broadestFirst(object.spec.levels)
   functions:
     - name: levelsOf
       description: A topology's levels, broadest first, if it exists.
       parameters: [name]
-      expression: configuredLevels(name).or(inputs.topologies.get(name))
+      expression: generation.configuredLevels(name).or(inputs.topologies.get(name))
     # Conditions ask through these two, so an edit re-evaluates only the sets whose own levels it touches.
     - name: topologyExists
       cached: true
@@ -30,7 +35,7 @@ spec:
       expression: second in domains && domains.indexOf(first) > domains.indexOf(second)
     - name: usesOf
       parameters: [mode]
-      expression: "variables.constraints.map(c, c[mode] != '', {'name': c[mode], 'mode': mode, 'constraint': c})"
+      expression: "constraints.constraints.map(c, c[mode] != '', {'name': c[mode], 'mode': mode, 'constraint': c})"
     - name: domainPath
       description: Where a use of a domain is written.
       parameters: [use]
@@ -39,10 +44,10 @@ spec:
   variables:
     - name: requiredDomains
       description: Before generation 3, the API server prunes pack.
-      expression: "usesOf(variables.generation == 3 ? 'required' : 'packDomain')"
+      expression: "usesOf(grove.hasPack ? 'required' : 'packDomain')"
     - name: domains
       description: Each use of a domain.
-      expression: "variables.requiredDomains + (variables.generation == 3 ? usesOf('preferred') : [])"
+      expression: "variables.requiredDomains + (grove.hasPack ? usesOf('preferred') : [])"
     - name: nestings
       description: Each domain beside a parent's. Required is compared with required, and preferred with preferred.
       expression: |
@@ -50,9 +55,10 @@ spec:
           {'inner': use, 'outer': parent[use.mode], 'parent': parent.label})).flatten()
     - name: topologyName
       description: The first that the set writes, or ''. Generation 1 has only one topology.
-      expression: "variables.generation == 1 ? params.topology.name : variables.writtenNames[?0].orValue('')"
+      expression: "grove.namesTopologies ? constraints.writtenNames[?0].orValue('') : params.topology.name"
     - name: namesOneTopology
-      expression: variables.generation == 1 || size(variables.unnamed) == 0 && size(variables.writtenNames) == 1
+      expression: |
+        !grove.namesTopologies || size(constraints.unnamed) == 0 && size(constraints.writtenNames) == 1
     - name: levelNames
       expression: levelsOf(variables.topologyName).orValue([]).map(level, level.domain)
     - name: keys

@@ -3,32 +3,34 @@ kind: Policy
 metadata: {name: grove-operator-configuration}
 spec:
   description: The operator's own configuration, when it is among the files.
-  imports: [grove-generation, grove-operator, grove-levels, lists]
-  match: {resources: [operatorConfiguration]}
+  imports:
+    - grove-capabilities as grove
+    - grove-generation as generation
+    - grove-levels as levelForms
+    - grove-operator as operator
+    - lists as lists
+  match: {resources: [operator.operatorConfiguration]}
   variables:
     - name: levelLists
       description: The sections that are enabled and list their own levels.
       expression: |
         ['clusterTopology', 'topologyAwareScheduling'].filter(key, object[?key].?enabled.orValue(false) &&
-          (key == 'clusterTopology' ? has(object[key].levels) : variables.generation == 1)
+          (key == 'clusterTopology' ? has(object[key].levels) : grove.configuresLevels)
         ).map(key, {'path': key + '.levels', 'levels': object[key].?levels.orValue([])})
     - name: levels
-      expression: variables.levelLists.map(section, itemsOf(section.levels, section.path)).flatten()
+      expression: variables.levelLists.map(section, lists.itemsOf(section.levels, section.path)).flatten()
     - name: profileNames
       expression: object.?scheduler.?profiles.orValue([]).map(profile, profile.name)
-    - name: backends
-      expression: |
-        ['default-scheduler', 'kai-scheduler'] + (variables.generation == 3 ? ['volcano', 'lpx-scheduler'] : [])
   rules:
     - id: config-key-current
       description: The operator drops keys of other generations without an error.
       severity: warning
-      forEach: path in staleKeys(object, variables.generation)
+      forEach: path in operator.staleKeys(object, generation.generation)
       message: this generation of Grove ignores ${path}
       fieldPath: ${path}
       hint: >-
         it reads topologyAwareScheduling.enabled, and takes the levels from
-        ${variables.generation == 1 ? 'topologyAwareScheduling.levels' : 'each ' + variables.topologyKind}
+        ${grove.configuresLevels ? 'topologyAwareScheduling.levels' : 'each ' + generation.topologyKind}
 
     - id: config-topology-named
       description: An enabled clusterTopology section does not have a blank name.
@@ -49,15 +51,15 @@ spec:
     - id: config-domain-known
       description: Configured levels use the fixed domains.
       forEach: level in variables.levels
-      expression: level.value.domain in variables.fixedDomains
+      expression: level.value.domain in operator.fixedDomains
       message: "'${level.value.domain}' is not a domain that can be configured"
       fieldPath: ${level.path}.domain
-      hint: use one of ${variables.fixedDomains}
+      hint: use one of ${operator.fixedDomains}
 
     - id: config-level-key-valid
       description: Configured levels have keys that the operator can write to its ClusterTopology.
       forEach: level in variables.levels
-      expression: isLevelKey(level.value.key)
+      expression: levelForms.isLevelKey(level.value.key)
       message: "'${level.value.key}' is not a valid key"
       fieldPath: ${level.path}.key
       hint: use a node label key of at most 63 characters, prefix included
@@ -66,7 +68,7 @@ spec:
       description: Configured levels are unique by domain and by key.
       forEach: |
         repeat in variables.levelLists.map(section, ['domain', 'key'].map(field,
-          repeatsIn(section.levels.map(level, level[field])).map(i,
+          lists.repeatsIn(section.levels.map(level, level[field])).map(i,
             {'value': section.levels[i][field], 'path': '%s[%d].%s'.format([section.path, i, field])}))).flatten(2)
       message: an earlier level already has ${repeat.value}
       fieldPath: ${repeat.path}
@@ -75,12 +77,12 @@ spec:
     - id: config-profile-valid
       description: Scheduler profiles are known and unique.
       forEach: i in lists.range(size(variables.profileNames))
-      expression: variables.profileNames[i] in variables.backends && !(i in repeatsIn(variables.profileNames))
+      expression: variables.profileNames[i] in grove.backends && !(i in lists.repeatsIn(variables.profileNames))
       message: >-
         the scheduler profile '${variables.profileNames[i]}' is
-        ${variables.profileNames[i] in variables.backends ? 'repeated' : 'unknown to this generation of Grove'}
+        ${variables.profileNames[i] in grove.backends ? 'repeated' : 'unknown to this generation of Grove'}
       fieldPath: scheduler.profiles[${i}].name
-      hint: list each of ${variables.backends} at most once
+      hint: list each of ${grove.backends} at most once
 
     - id: config-default-profile-listed
       description: The default scheduler profile is one of those listed.

@@ -5,13 +5,13 @@ spec:
   description: |
     Keeps a KAI Topology for each topology, or compares with the one that it refers to. As in Grove, this goes on
     while topology-aware scheduling is off.
-  imports: [grove-generation, grove-kai]
-  match: {resources: [topology]}
+  imports: [grove-generation as generation, grove-kai as kai, grove-parameters as settings]
+  match: {resources: [generation.topology]}
   matchConditions:
     - {name: not-being-deleted, expression: "!has(object.metadata.deletionTimestamp)"}
   inputs:
     - name: kaiTopologies
-      resource: kaiTopology
+      resource: kai.kaiTopology
       projection: |
         {
           'keys': object.?spec.?levels.orValue([]).map(level, string(level.nodeLabel)),
@@ -29,7 +29,7 @@ spec:
     - name: keys
       expression: object.spec.levels.map(level, level.key)
     - name: reference
-      expression: variables.references.map(entry, entry.scheduler == 'kai-scheduler', entry.name)[?0]
+      expression: generation.references.map(entry, entry.scheduler == 'kai-scheduler', entry.name)[?0]
     - name: managed
       expression: "!variables.reference.hasValue()"
     - name: kaiName
@@ -38,7 +38,7 @@ spec:
       expression: inputs.kaiTopologies.get(variables.kaiName)
     - name: refusals
       expression: |
-        whyKaiRefuses(variables.keys) + variables.keys.duplicates().map(key, key + ' is repeated') +
+        kai.whyKaiRefuses(variables.keys) + variables.keys.duplicates().map(key, key + ' is repeated') +
         (size(variables.keys) == 0 ? ['there are none'] : [])
     - name: drift
       description: How the KAI Topology differs from this one, or ''.
@@ -55,15 +55,15 @@ spec:
           : '')
     - name: unusable
       expression: |
-        variables.references.map(entry, !(entry.scheduler in variables.topologyAwareProfiles), entry.scheduler)
+        generation.references.map(entry, !(entry.scheduler in settings.topologyAwareProfiles), entry.scheduler)
     - name: failed
       description: A referenced topology that differs is a result; a managed one that differs is a failure.
       expression: |
-        variables.kaiEnabled && (!inputs.kaiTopologies.served() || variables.managed && variables.drift != '')
+        kai.kaiEnabled && (!inputs.kaiTopologies.served() || variables.managed && variables.drift != '')
   outputs:
     - name: kaiTopology
       description: KAI freezes a Topology's levels, so a change means a new one.
-      resource: kaiTopology
+      resource: kai.kaiTopology
       enabled: "'kai-scheduler' in params.scheduler.profiles && 'kai-scheduler' in params.scheduler.topologyAware"
       owned: true
       update: Recreate
@@ -72,13 +72,13 @@ spec:
         {'metadata': {'name': variables.kaiName}, 'spec': {'levels': variables.keys.map(key, {'nodeLabel': key})}}
     - name: schedulerTopologyStatuses
       status: |
-        {'schedulerTopologyStatuses': !variables.kaiEnabled ? null : [{
+        {'schedulerTopologyStatuses': !kai.kaiEnabled ? null : [{
           'schedulerName': 'kai-scheduler',
-          variables.statusReferenceField: variables.kaiName,
+          generation.statusReferenceField: variables.kaiName,
           'inSync': variables.drift == '',
           ?'message': optional.ofNonZeroValue(variables.drift),
           ?'schedulerBackendTopologyObservedGeneration':
-            variables.kai.optFlatMap(kai, optional.ofNonZeroValue(kai.generation)),
+            variables.kai.optFlatMap(found, optional.ofNonZeroValue(found.generation)),
         }]}
     - name: observedGeneration
       when: has(object.metadata.generation) && !variables.failed
@@ -87,7 +87,7 @@ spec:
     - type: SchedulerTopologyDrift
       description: Whether the scheduler's own topology has the same node labels, in the same order.
       healthy: "False"
-      when: variables.kaiEnabled || size(variables.unusable) > 0
+      when: kai.kaiEnabled || size(variables.unusable) > 0
       cases:
         - when: size(variables.unusable) > 0
           status: Unknown

@@ -3,22 +3,22 @@ kind: Policy
 metadata: {name: grove-scheduler-references}
 spec:
   description: A topology's references to scheduler topologies. What they refer to need not exist yet.
-  imports: [grove-generation, grove-parameters, lists]
-  match: {resources: [topology]}
+  imports: [grove-generation as generation, grove-parameters as settings, lists as lists]
+  match: {resources: [generation.topology]}
   rules:
     - id: reference-once-per-scheduler
       description: Each scheduler is referred to at most once.
-      forEach: i in repeatsIn(variables.references.map(reference, reference.scheduler))
-      message: ${variables.references[i].scheduler} is already referred to
-      fieldPath: ${variables.references[i].path}
+      forEach: i in lists.repeatsIn(generation.references.map(reference, reference.scheduler))
+      message: ${generation.references[i].scheduler} is already referred to
+      fieldPath: ${generation.references[i].path}
       hint: keep one entry for each scheduler
 
     - id: reference-scheduler-usable
       description: A scheduler that is referred to is enabled and topology-aware.
-      forEach: reference in variables.references
-      expression: reference.scheduler in variables.topologyAwareProfiles
+      forEach: reference in generation.references
+      expression: reference.scheduler in settings.topologyAwareProfiles
       message: >-
         '${reference.scheduler}' is not
-        ${reference.scheduler in variables.profiles ? 'topology-aware' : 'an enabled scheduler profile'}
+        ${reference.scheduler in settings.profiles ? 'topology-aware' : 'an enabled scheduler profile'}
       fieldPath: ${reference.path}
       hint: remove the entry, or correct the parameters scheduler.profiles and scheduler.topologyAware

@@ -3,8 +3,8 @@ kind: Policy
 metadata: {name: grove-devices}
 spec:
   description: Shared resource claims and multi-node NVLink groups.
-  imports: [grove-sets, lists]
-  match: {resources: [podCliqueSet]}
+  imports: [grove-sets as workload, lists as lists]
+  match: {resources: [workload.podCliqueSet]}
   variables:
     - name: claimTemplates
       expression: object.spec.template.?resourceClaimTemplates.orValue([])
@@ -13,15 +13,15 @@ spec:
     - name: sharing
       description: Every resourceSharing entry, with the list that it is in and that list's owner.
       expression: |
-        ([{'path': 'spec.template', 'written': object.spec.template}] + variables.members)
+        ([{'path': 'spec.template', 'written': object.spec.template}] + workload.members)
           .map(owner, has(owner.written.resourceSharing),
-            itemsOf(owner.written.resourceSharing, owner.path + '.resourceSharing').map(entry, entry.merge({
+            lists.itemsOf(owner.written.resourceSharing, owner.path + '.resourceSharing').map(entry, entry.merge({
               'siblings': owner.written.resourceSharing,
               'owner': owner,
             }))).flatten()
     - name: nvlinkGroups
       expression: |
-        ([{'path': 'metadata', 'written': object.metadata}] + variables.members)
+        ([{'path': 'metadata', 'written': object.metadata}] + workload.members)
           .map(owner, owner.written.?annotations[?'grove.io/mnnvl-group'].hasValue(), {
             'name': owner.written.annotations['grove.io/mnnvl-group'],
             'path': owner.path + '.annotations["grove.io/mnnvl-group"]',
@@ -29,7 +29,7 @@ spec:
   rules:
     - id: claim-template-valid
       description: Resource claim templates have unique names, and each requests a device.
-      forEach: template in itemsOf(variables.claimTemplates, 'spec.template.resourceClaimTemplates')
+      forEach: template in lists.itemsOf(variables.claimTemplates, 'spec.template.resourceClaimTemplates')
       expression: |
         !(template.value.name in variables.claimNames.duplicates()) &&
         size(template.value.templateSpec.spec.?devices.?requests.orValue([])) > 0
@@ -70,8 +70,8 @@ spec:
         cel.bind(cliques, entry.value.filter.?childCliqueNames.orValue([]),
         cel.bind(groups, has(entry.owner.cliqueNames) ? [] : entry.value.filter.?childScalingGroupNames.orValue([]),
           size(cliques + groups) > 0 &&
-          sets.contains(entry.owner.?cliqueNames.orValue(variables.cliqueNames), cliques) &&
-          sets.contains(variables.groups.map(group, group.name), groups)))
+          sets.contains(entry.owner.?cliqueNames.orValue(workload.cliqueNames), cliques) &&
+          sets.contains(workload.groups.map(group, group.name), groups)))
       message: the filter of ${entry.value.name} names no child, or one that does not exist
       fieldPath: ${entry.path}.filter
       hint: name cliques or groups below it, or remove the filter to share with all

@@ -3,8 +3,8 @@ kind: Policy
 metadata: {name: grove-workload-immutability}
 spec:
   description: What an update may not change, compared after defaulting.
-  imports: [grove-sets]
-  match: {resources: [podCliqueSet]}
+  imports: [grove-sets as workload]
+  match: {resources: [workload.podCliqueSet]}
   functions:
     - name: frozenIn
       description: By the path below a group or clique, the values that may not change.
@@ -39,9 +39,9 @@ spec:
           : new.map(field, new[field] != old[field], {'label': label, 'field': field, 'path': prefix + field})
   variables:
     - name: stored
-      expression: (groupsOf(oldObject) + cliquesOf(oldObject)).groupBy(member, member.label)
+      expression: (workload.groupsOf(oldObject) + workload.cliquesOf(oldObject)).groupBy(member, member.label)
     - name: labels
-      expression: variables.members.map(member, member.label)
+      expression: workload.members.map(member, member.label)
   rules:
     - id: members-immutable
       description: An update adds and removes no clique or group.
@@ -60,7 +60,7 @@ spec:
         object.spec.template.?cliqueStartupType.orValue('') in ['CliqueStartupTypeInOrder', 'CliqueStartupTypeExplicit']
       expression: |
         cel.bind(before, oldObject.spec.template.cliques.map(clique, clique.name),
-          before == variables.cliqueNames || !sets.equivalent(before, variables.cliqueNames))
+          before == workload.cliqueNames || !sets.equivalent(before, workload.cliqueNames))
       message: the order of the cliques cannot be changed with this startup type
       fieldPath: spec.template.cliques
       hint: keep the order ${oldObject.spec.template.cliques.map(clique, clique.name)}
@@ -72,7 +72,7 @@ spec:
       operations: [UPDATE]
       forEach: |
         change in changes('the set', '', frozenOn(oldObject), frozenOn(object)) +
-          variables.members.map(member, member.label in variables.stored, changes(member.label, member.path + '.',
+          workload.members.map(member, member.label in variables.stored, changes(member.label, member.path + '.',
             frozenIn(variables.stored[member.label][0]), frozenIn(member))).flatten()
       message: ${change.field} of ${change.label} cannot be changed
       fieldPath: ${change.path}

@@ -3,8 +3,8 @@ kind: Policy
 metadata: {name: grove-names}
 spec:
   description: The names in a set, from which Grove builds pod names.
-  imports: [grove-sets, lists]
-  match: {resources: [podCliqueSet]}
+  imports: [grove-sets as workload, lists as lists]
+  match: {resources: [workload.podCliqueSet]}
   variables:
     - name: setName
       description: The API server adds five characters to a generateName.
@@ -15,7 +15,7 @@ spec:
   functions:
     - name: namesInPodOf
       parameters: [clique]
-      expression: variables.setName + variables.memberships[?clique.name][?0].?group.?name.orValue('') + clique.name
+      expression: variables.setName + workload.memberships[?clique.name][?0].?group.?name.orValue('') + clique.name
     - name: malformedMetadata
       description: The keys of a clique's labels and annotations that are not well-formed.
       parameters: [clique]
@@ -26,7 +26,7 @@ spec:
   rules:
     - id: name-is-dns-subdomain
       description: The names of the set, its groups and its cliques are DNS subdomains.
-      forEach: "named in [{'name': variables.setName, 'path': 'metadata'}] + variables.members"
+      forEach: "named in [{'name': variables.setName, 'path': 'metadata'}] + workload.members"
       expression: "!format.dns1123Subdomain().validate(named.name).hasValue()"
       message: "'${named.name}' is not a valid name"
       fieldPath: ${named.path}.name
@@ -34,22 +34,22 @@ spec:
 
     - id: clique-metadata-valid
       description: A clique's labels and annotations are well-formed.
-      forEach: clique in variables.cliques.filter(c, has(c.written.labels) || has(c.written.annotations))
+      forEach: clique in workload.cliques.filter(c, has(c.written.labels) || has(c.written.annotations))
       expression: size(malformedMetadata(clique.written)) == 0
-      message: "${clique.label} has a malformed label or annotation: ${quoted(malformedMetadata(clique.written))}"
+      message: "${clique.label} has a malformed label or annotation: ${lists.quoted(malformedMetadata(clique.written))}"
       fieldPath: ${clique.path}
       hint: keys and label values follow Kubernetes' rules for labels
 
     - id: member-name-unique
       description: No two cliques, and no two groups, share a name.
-      forEach: i in repeatsIn(variables.members.map(member, member.label))
-      message: there is already a ${variables.members[i].label}
-      fieldPath: ${variables.members[i].path}.name
+      forEach: i in lists.repeatsIn(workload.members.map(member, member.label))
+      message: there is already a ${workload.members[i].label}
+      fieldPath: ${workload.members[i].path}.name
       hint: rename one of them
 
     - id: role-name-unique
       description: No two cliques share a roleName. One clique may have none.
-      forEach: i in repeatsIn(variables.roleNames)
+      forEach: i in lists.repeatsIn(variables.roleNames)
       message: >-
         an earlier clique
         ${variables.roleNames[i] == '' ? 'also has no roleName' : 'already has the roleName ' + variables.roleNames[i]}
@@ -58,10 +58,10 @@ spec:
 
     - id: name-budget
       description: The names of the set, a clique and its group have at most 45 characters together.
-      forEach: clique in variables.cliques
+      forEach: clique in workload.cliques
       expression: size(namesInPodOf(clique)) <= 45
       message: >-
-        the names of the set${clique.name in variables.memberships ? ', the group' : ''} and ${clique.label}
+        the names of the set${clique.name in workload.memberships ? ', the group' : ''} and ${clique.label}
         have ${size(namesInPodOf(clique))} characters together
       fieldPath: ${clique.path}.name
       hint: shorten them to 45 in all, so that pod names stay within 63

@@ -3,12 +3,12 @@ kind: Policy
 metadata: {name: grove-replicas}
 spec:
   description: Replica counts, scaling bounds and group membership.
-  imports: [grove-sets, lists]
-  match: {resources: [podCliqueSet]}
+  imports: [grove-sets as workload, lists as lists]
+  match: {resources: [workload.podCliqueSet]}
   variables:
     - name: autoscaled
       expression: |
-        variables.cliques.map(clique, has(clique.written.spec.autoScalingConfig), clique.merge({
+        workload.cliques.map(clique, has(clique.written.spec.autoScalingConfig), clique.merge({
           'min': clique.written.spec.autoScalingConfig.?minReplicas.orValue(clique.written.spec.?replicas.orValue(0)),
           'max': clique.written.spec.autoScalingConfig.maxReplicas,
         }))
@@ -22,14 +22,14 @@ spec:
 
     - id: set-has-cliques
       description: A set has at least one clique.
-      expression: size(variables.cliques) > 0
+      expression: size(workload.cliques) > 0
       message: the set has no cliques
       fieldPath: spec.template.cliques
       hint: add one
 
     - id: min-available-within-replicas
       description: For each clique and group, minAvailable is from 1 to replicas.
-      forEach: member in variables.members
+      forEach: member in workload.members
       expression: 0 < member.minAvailable && member.minAvailable <= member.replicas
       message: ${member.label} has minAvailable ${member.minAvailable} and replicas ${member.replicas}
       fieldPath: "${member.path}${has(member.pod) ? '.spec' : ''}.minAvailable"
@@ -51,14 +51,14 @@ spec:
     - id: autoscaling-not-in-group
       description: A clique in a group has no autoscaler of its own.
       forEach: clique in variables.autoscaled
-      expression: "!(clique.name in variables.memberships)"
+      expression: "!(clique.name in workload.memberships)"
       message: ${clique.label} scales with its group, so it cannot have an autoScalingConfig
       fieldPath: ${clique.path}.spec.autoScalingConfig
       hint: use the group's scaleConfig
 
     - id: group-scaling-bounds
       description: A group's scaleConfig.minReplicas is at least its minAvailable.
-      forEach: group in variables.groups.filter(g, has(g.written.scaleConfig))
+      forEach: group in workload.groups.filter(g, has(g.written.scaleConfig))
       expression: group.written.scaleConfig.?minReplicas.orValue(group.replicas) >= group.minAvailable
       message: ${group.label} can scale below its minAvailable of ${group.minAvailable}
       fieldPath: ${group.path}.scaleConfig.minReplicas
@@ -66,14 +66,14 @@ spec:
 
     - id: group-cliques-exist
       description: Every clique that a group lists exists.
-      forEach: name in variables.memberships.without(variables.cliqueNames)
-      message: ${variables.memberships[name][0].group.label} lists '${name}', which is not a clique
-      fieldPath: ${variables.memberships[name][0].path}
-      hint: ${didYouMean(name, variables.cliqueNames)}the cliques are ${aFewOf(variables.cliqueNames)}
+      forEach: name in workload.memberships.without(workload.cliqueNames)
+      message: ${workload.memberships[name][0].group.label} lists '${name}', which is not a clique
+      fieldPath: ${workload.memberships[name][0].path}
+      hint: ${lists.didYouMean(name, workload.cliqueNames)}the cliques are ${lists.aFewOf(workload.cliqueNames)}
 
     - id: clique-in-one-group
       description: No clique is listed twice, in one group or in two.
-      forEach: listings in variables.memberships.values().filter(listings, size(listings) > 1)
+      forEach: listings in workload.memberships.values().filter(listings, size(listings) > 1)
       message: clique ${listings[0].clique} is already in ${listings[0].group.label}
       fieldPath: ${listings[1].path}
       hint: list it once

@@ -3,8 +3,8 @@ kind: Policy
 metadata: {name: grove-startup}
 spec:
   description: The order in which cliques start, how they are updated, and the delay before a gang is ended.
-  imports: [grove-sets, lists]
-  match: {resources: [podCliqueSet]}
+  imports: [grove-sets as workload, lists as lists]
+  match: {resources: [workload.podCliqueSet]}
   variables:
     - name: startupTypes
       expression: "['AnyOrder', 'InOrder', 'Explicit'].map(order, 'CliqueStartupType' + order)"
@@ -12,7 +12,7 @@ spec:
       expression: object.spec.template.?cliqueStartupType.orValue('') == 'CliqueStartupTypeExplicit'
     - name: startsAfter
       expression: |
-        variables.cliques.groupBy(clique, clique.name)
+        workload.cliques.groupBy(clique, clique.name)
           .transformMap(name, found, found[0].written.spec.?startsAfter.orValue([]))
     - name: cycle
       expression: graph.cycle(variables.startsAfter)
@@ -29,20 +29,20 @@ spec:
       description: With explicit startup, startsAfter names existing cliques, each once.
       when: variables.explicit
       forEach: |
-        entry in variables.cliques.map(clique, cel.bind(names, clique.written.spec.?startsAfter.orValue([]),
+        entry in workload.cliques.map(clique, cel.bind(names, clique.written.spec.?startsAfter.orValue([]),
           names.transformList(i, name, {'clique': clique, 'name': name, 'i': i, 'again': names.indexOf(name) < i})
         )).flatten()
       expression: entry.name in variables.startsAfter && !entry.again
       message: "${entry.clique.label} starts after '${entry.name}'${entry.again ? ' twice' : ', which is not a clique'}"
       fieldPath: ${entry.clique.path}.spec.startsAfter[${entry.i}]
-      hint: name each at most once; the cliques are ${aFewOf(variables.cliqueNames)}
+      hint: name each at most once; the cliques are ${lists.aFewOf(workload.cliqueNames)}
 
     - id: starts-after-no-cycle
       description: With explicit startup, no clique waits for itself, however indirectly.
       when: variables.explicit
       expression: size(variables.cycle) == 0
       message: "these cliques wait for each other: ${(variables.cycle + [variables.cycle[0]]).join(' -> ')}"
-      fieldPath: spec.template.cliques[${variables.cliqueNames.indexOf(variables.cycle[0])}].spec.startsAfter
+      fieldPath: spec.template.cliques[${workload.cliqueNames.indexOf(variables.cycle[0])}].spec.startsAfter
       hint: remove one of these dependencies
 
     - id: update-strategy-known

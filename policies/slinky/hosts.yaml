@@ -1,20 +1,11 @@
 apiVersion: topoguard.io/v1
 kind: Library
-metadata: {name: slinky-nodes}
+metadata: {name: slinky-hosts}
 spec:
   description: The Nodes that Slurm could use, with their tier labels and the names that Slurm knows them by.
-  imports: [slinky-tiers]
+  imports: [cluster-nodes as cluster, slinky-members as members, slinky-tiers as network]
 
   parameters:
-    - name: slinky.nodeSelector
-      type: map
-      items: string
-      default: {}
-      description: Only Nodes with all these labels are considered.
-    - name: slinky.requireReady
-      type: boolean
-      default: true
-      description: Leave out Nodes that are not Ready.
     - name: slinky.nodeNames
       type: string
       default: nodes
@@ -46,7 +37,7 @@ spec:
       parameters: [selector, subject]
       expression: selector.all(key, value, labelsOf(subject)[?key] == optional.of(value))
     - name: isReady
-      description: Of a Node or a pod. An unquoted True in a file is a bool.
+      description: An unquoted True in a file is a bool.
       parameters: [subject]
       expression: subject.?status.conditions.orValue([]).exists(c, c.type == 'Ready' && c.status in ['True', true])
     - name: validOrEmpty
@@ -54,19 +45,6 @@ spec:
       expression: "type(value) == string && value.matches('^[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?$') ? value : ''"
 
   inputs:
-    # Nothing else of a Node is kept, so a heartbeat changes nothing here.
-    - name: nodes
-      resource: {apiVersion: v1, kind: Node}
-      filter: selects(params.slinky.nodeSelector, object)
-      projection: "{'name': object.metadata.name, 'ready': !params.slinky.requireReady || isReady(object)}"
-
-    # A projection cannot know a Grove topology's keys, so it then keeps every label. pick() still wakes for tiers alone.
-    - name: nodeLabels
-      resource: {apiVersion: v1, kind: Node}
-      filter: selects(params.slinky.nodeSelector, object)
-      projection: >-
-        labelsOf(object).transformMap(key, value, variables.fromGrove || key in params.slinky.tiers, validOrEmpty(value))
-
     - name: slurmdPods
       resource: {apiVersion: v1, kind: Pod}
       enabled: params.slinky.nodeNames == 'pods'
@@ -83,16 +61,23 @@ spec:
     - name: podsByNode
       expression: inputs.slurmdPods.list().filter(pod, pod.name != '').groupBy(pod, pod.node)
     - name: tierLabels
-      expression: inputs.nodeLabels.pick(variables.tiers)
+      description: By Node. A value that no label can have is ''. pick() sleeps through a change of any other label.
+      expression: |
+        cel.bind(picked, cluster.inputs.nodes.pick('labels', network.tiers),
+        cel.bind(invalid, picked.values().map(labels, labels.values()).flatten().distinct()
+            .filter(value, validOrEmpty(value) != value),
+          picked.transformMap(name, labels, name in members.ready,
+            invalid == [] && !(name in members.unquoted) ? labels : labels.transformMap(key, value,
+              key in members.unquoted[?name].orValue([]) ? '' : validOrEmpty(value)))))
     - name: readyNodes
       description: Each with its Slurm names, its tier labels, and the tiers whose labels are missing or invalid.
       expression: >-
-        inputs.nodes.list().map(node, node.ready, cel.bind(labels, variables.tierLabels[?node.name].orValue({}), {
-          'name': node.name,
-          'slurmNames': params.slinky.nodeNames == 'nodes' ? [node.name]
-            : variables.podsByNode[?node.name].orValue([]).map(pod, pod.name).distinct(),
+        members.ready.transformList(name, ready, ready, cel.bind(labels, variables.tierLabels[?name].orValue({}), {
+          'name': name,
+          'slurmNames': params.slinky.nodeNames == 'nodes' ? [name]
+            : variables.podsByNode[?name].orValue([]).map(pod, pod.name).distinct(),
           'labels': labels,
-          'badTiers': variables.tiers.filter(key, labels[?key].orValue('') == '')
+          'badTiers': network.tiers.filter(key, labels[?key].orValue('') == '')
         }))
     - name: hosts
       description: One for each Slurm name on each Ready Node.

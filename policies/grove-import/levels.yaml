@@ -1,23 +1,15 @@
 apiVersion: topoguard.io/v1
 kind: Library
-metadata: {name: grove-import-nodes}
+metadata: {name: grove-import-levels}
 spec:
   description: The levels that the nodes' labels suggest, ordered by how the nodes nest.
-  imports: [grove-import-domains]
+  imports: [cluster-nodes as cluster, grove-import-domains as naming]
   parameters:
     - name: import.keys
       type: list
       items: string
       default: []
       description: The node labels to make levels of, in any order. Default, the well-known ones that the nodes carry.
-  inputs:
-    - name: labelled
-      resource: {apiVersion: v1, kind: Node}
-      projection: |
-        {
-          'name': object.metadata.name,
-          'labels': object.metadata.?labels.orValue({}).transformMap(key, value, string(value)),
-        }
   functions:
     - name: carrying
       parameters: [nodes, keys]
@@ -27,7 +19,7 @@ spec:
       cached: true
       parameters: [inner, outer]
       expression: |
-        carrying(inputs.labelled.list(), [inner, outer]).groupBy(node, node.labels[inner]).values()
+        carrying(cluster.inputs.nodes.list(), [inner, outer]).groupBy(node, node.labels[inner]).values()
           .all(nodes, nodes.all(node, node.labels[outer] == nodes[0].labels[outer]))
     - name: rank
       description: |
@@ -41,13 +33,13 @@ spec:
   variables:
     - name: presentKeys
       expression: |
-        variables.wellKnown.map(pair, pair[0]).filter(key, inputs.labelled.list().exists(node, key in node.labels))
+        naming.wellKnown.map(pair, pair[0]).filter(key, cluster.inputs.nodes.list().exists(node, key in node.labels))
     - name: fabricNodes
       description: Those that say more than any node does. If there are none, all.
       expression: |
         cel.bind(keys,
-          variables.presentKeys.filter(key, !(variables.wellKnownDomains[key] in ['region', 'zone', 'host'])),
-          inputs.labelled.list().filter(node, size(keys) == 0 || keys.exists(key, key in node.labels)))
+          variables.presentKeys.filter(key, !(naming.wellKnownDomains[key] in ['region', 'zone', 'host'])),
+          cluster.inputs.nodes.list().filter(node, size(keys) == 0 || keys.exists(key, key in node.labels)))
     - name: candidateKeys
       description: A label that few nodes carry is left out, since it would put all the others outside the topology.
       expression: |
@@ -57,4 +49,4 @@ spec:
     - name: nodeKeys
       expression: variables.candidateKeys.sortBy(key, rank(key, variables.candidateKeys))
     - name: outsiders
-      expression: inputs.labelled.list().map(node, !variables.nodeKeys.all(key, key in node.labels), node.name)
+      expression: cluster.inputs.nodes.list().map(node, !variables.nodeKeys.all(key, key in node.labels), node.name)

@@ -1,0 +1,33 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: cluster-nodes}
+spec:
+  description: The Nodes, as every built-in bundle sees them.
+  functions:
+    - name: amountsOf
+      description: Whole numbers, so that sums are exact; cpu is in thousandths.
+      parameters: [quantities]
+      expression: |
+        quantities.transformMap(resource, written, isQuantity(string(written)),
+          math.round(quantity(string(written)).asApproximateFloat() * (resource == 'cpu' ? 1000.0 : 1.0)))
+  inputs:
+    - name: nodes
+      description: |
+        Taints that come and go with a node's health or a drain are left out: they do not say what could ever fit.
+        Nodes of one `size` have the same allocatable. A label that a manifest leaves unquoted is read as text,
+        and listed in `unquoted`. A heartbeat changes nothing here.
+      resource: {apiVersion: v1, kind: Node}
+      projection: |
+        cel.bind(allocatable, object.?status.?allocatable.or(object.?status.?capacity).orValue({}), {
+          'name': object.metadata.name,
+          'labels': object.metadata.?labels.orValue({}).transformMap(key, value, string(value)),
+          ?'unquoted': optional.ofNonZeroValue(
+            object.metadata.?labels.orValue({}).transformList(key, value, type(value) != string, key)),
+          'ready': object.?status.?conditions.orValue([]).exists(condition,
+            condition.?type.orValue('') == 'Ready' && condition.?status.orValue('') in ['True', true]),
+          'allocatable': amountsOf(allocatable),
+          'size': allocatable.transformList(resource, amount, resource + '=' + string(amount)).sort().join(','),
+          'taints': object.?spec.?taints.orValue([]).map(taint,
+            taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/'),
+            {'key': taint.key, 'effect': taint.effect, 'value': taint.?value.orValue('')}),
+        })

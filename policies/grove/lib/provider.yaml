@@ -1,0 +1,76 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-provider}
+spec:
+  description: Grove's topologies and sets, in the model that the library `provided` gives to any policy.
+  imports: [grove-generation as generation, grove-sets as workload, grove-topologies as topology]
+  inputs:
+    - {name: names, resource: generation.topology, projection: object.metadata.name}
+  functions:
+    - name: constraintOf
+      description: The fields of a gang that say where it is packed. What the generation prunes is left out.
+      parameters: [label, path]
+      expression: |
+        cel.bind(uses, topology.domains.filter(use, use.constraint.label == label), {
+          'label': label,
+          'path': uses[?0].optMap(use, topology.domainPath(use)).orValue(path),
+          ?'required': uses.map(use, use.mode != 'preferred', use.name)[?0],
+          ?'preferred': uses.map(use, use.mode == 'preferred', use.name)[?0],
+        })
+    - name: literally
+      description: A name as a pattern. Only a dot in it would match more than itself.
+      parameters: [name]
+      expression: name.replace('.', '\\.')
+    - name: within
+      description: Grove's labels join the names above a pod, each with its replica's number.
+      parameters: [outer, name]
+      expression: outer + '-[0-9]+-' + literally(name)
+    - name: cliqueGang
+      parameters: [clique, outer]
+      expression: |
+        constraintOf(clique.label, clique.path).merge({
+          'podLabels': {'grove.io/podclique': within(outer, clique.name)},
+          'pods': {
+            'name': clique.name,
+            'spec': clique.pod,
+            'count': math.greatest(clique.replicas, 0),
+            'minCount': math.greatest(clique.minAvailable, 0),
+          },
+        })
+    - name: groupGang
+      parameters: [group]
+      expression: |
+        cel.bind(pattern, within(variables.setPattern, group.name), constraintOf(group.label, group.path).merge({
+          'copies': math.greatest(group.replicas, 0),
+          'minCopies': math.greatest(group.minAvailable, 0),
+          'podLabels': {'grove.io/podcliquescalinggroup': pattern},
+          'copyLabels': ['grove.io/podcliquescalinggroup-replica-index'],
+          'parts': workload.cliques.map(clique, clique.name in group.cliqueNames, cliqueGang(clique, pattern)),
+        }))
+  variables:
+    - name: setPattern
+      expression: literally(object.metadata.?name.orValue(''))
+    - name: replicas
+      expression: math.greatest(object.spec.?replicas.orValue(0), 0)
+  provides:
+    - resource: generation.topology
+      topologies: |
+        (inputs.names.list() + [params.topology.name]).distinct().map(name, topology.levelsOf(name).hasValue(), {
+          'name': name,
+          'levels': topology.levelsOf(name).value().map(level, {'name': level.domain, 'nodeLabel': level.key}),
+        })
+    - resource: workload.podCliqueSet
+      gangs: |
+        constraintOf('the set', 'spec.template').merge({
+          ?'topology': size(topology.domains) == 0 || topology.topologyName == '' ? optional.none()
+            : optional.of({'kind': generation.topologyKind + '.grove.io', 'name': topology.topologyName}),
+          'copies': variables.replicas,
+          'minCopies': math.least(variables.replicas, 1),
+          'podLabels': {
+            'app.kubernetes.io/managed-by': 'grove-operator',
+            'app.kubernetes.io/part-of': variables.setPattern,
+          },
+          'copyLabels': ['grove.io/podcliqueset-replica-index'],
+          'parts': workload.groups.map(group, groupGang(group)) + workload.cliques.map(clique,
+            !(clique.name in workload.memberships), cliqueGang(clique, variables.setPattern)),
+        })
