@@ -1,11 +1,15 @@
 """The README and the manual say what is so."""
 
+import pkgutil
 import re
 
 import pytest
+import yaml
 
+from tests.core.kennel import document, write
 from tests.support import ROOT
 from tests.support.cli import run
+from topoguard import Engine
 
 README = (ROOT / "README.md").read_text()
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -32,3 +36,23 @@ def test_links_lead_somewhere(page):
         if anchor:
             headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", heading).replace(" ", "-") for heading in headings]
+
+
+def test_the_architecture_page_names_real_classes():
+    page = (ROOT / "docs/architecture.md").read_text()
+    names = re.findall(r"`((?:loading|bundle|cel|cluster|core|vap)(?:\.\w+)+)`", page)
+    assert len(names) > 20
+    for name in names:
+        assert callable(pkgutil.resolve_name(f"topoguard.{name}")), name
+
+
+@pytest.mark.parametrize(("pack", "allowed"), [({"example.com/pack": "rack"}, True), ({}, False)])
+def test_the_documented_provider_works(tmp_path, pack, allowed):
+    [example] = re.findall(
+        r"```yaml\n(kind: Library.*?)```", (ROOT / "docs/policies.md").read_text(), re.DOTALL
+    )
+    documents = [document(each["kind"], "example", each["spec"]) for each in yaml.safe_load_all(example)]
+    metadata, spec = {"name": "a", "annotations": pack}, {"template": {"spec": {}}}
+    job = {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}
+    result = Engine([write(tmp_path / "p.yaml", *documents)]).admit(job)
+    assert (result.allowed, [each for each in result.findings if each.broken]) == (allowed, [])
