@@ -90,6 +90,10 @@ def test_an_input_of_many_kinds_follows_put_and_remove(tmp_path):
         assert engine.admit(dog()).allowed == allowed
 
 
+def test_a_bundle_that_is_off_says_so():
+    assert Engine(["cluster-api"]).notes[0].startswith("cluster-api is off")
+
+
 def test_a_config_is_read_only_when_named(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write(tmp_path / "topoguard.yaml", {"bundles": ["grove@3"], "warnOnly": {"bundles": ["grove"]}})
@@ -119,6 +123,7 @@ def test_a_standalone_policy_has_no_object(tmp_path):
         (lambda: Engine(params={"topology.enabld": True}), "did you mean 'topology.enabled'"),
         (lambda: Engine(params={"topology.enabled": "yes"}), "must be of type boolean"),
         (lambda: Engine(params={"scheduler.profiles": {"a", "b"}}), "plain dicts and lists"),
+        (lambda: Engine(feature_gates={"ClusterManagedTopologies": "false"}), "True or False"),
         (lambda: Engine(state=topology("rack")), "state is a list"),
         (lambda: Engine(state="cluster.yaml"), "state is a list"),
         (lambda: Engine(state=None), "state is a list"),

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, date, datetime
+from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -37,7 +38,7 @@ class Engine(Evaluator):
 
     def __init__(
         self,
-        bundles: StrPath | Iterable[StrPath] | RuleSet = (),
+        bundles: StrPath | Iterable[StrPath] | RuleSet | None = None,
         params: Mapping[str, Any] | None = None,
         state: Iterable[Json] | World = (),
         *,
@@ -46,18 +47,27 @@ class Engine(Evaluator):
     ) -> None:
         if isinstance(state, Mapping | str | PathLike | None):
             raise TopoguardError(Problem("state is a list of objects", hint="write state=[obj]"))
+        if not all(isinstance(on, bool) for on in (feature_gates or {}).values()):
+            raise TopoguardError("each feature gate is True or False")
         world = Snapshot(_each_of(state)) if isinstance(state, Iterable) else state
         if not isinstance(bundles, RuleSet):
-            refs = [fspath(ref) for ref in ([bundles] if isinstance(bundles, str | PathLike) else bundles)]
+            refs = [
+                fspath(ref) for ref in ([bundles] if isinstance(bundles, str | PathLike) else bundles or ())
+            ]
             written = Config() if config is None else Config.load(Path(config))
             settings = Settings(
                 written, refs, parse_value(as_json(dict(params or {})).decode()), feature_gates or {}
             )
             bundles = load(settings, world).rules
         super().__init__(bundles, world)
-        self._discover()
+        self._discover(places=world is not state)
 
     # The public methods, as docs/python.md describes them.
+
+    @property
+    def notes(self) -> list[str]:
+        """Such as which version of a bundle was taken, or that one is off."""
+        return list(self.rules.notes)
 
     def admit(self, obj: Json | None, old: Json | None = None) -> Result:
         """Would it be admitted? As an update of `old`, or else of the stored object. None deletes `old`."""
@@ -86,7 +96,7 @@ class Engine(Evaluator):
         placed = self._placed(_one(obj))
         self.store(ref_of(placed), keeping_uid(placed, self.stored(placed)))
         if kind_of(placed) == DEFINITIONS.kind:
-            self._discover()
+            self._discover(places=True)
 
     def remove(self, obj: Json) -> None:
         """Takes the object with this kind, namespace and name out of the state, if it is there."""
@@ -140,15 +150,28 @@ class Engine(Evaluator):
         objects = [obj for resource in resources.values() for obj in self.world(Query(resource)) or ()]
         return [Request("AUDIT", obj) for obj in objects] + self.auditing_standalone()
 
-    def _discover(self) -> None:
+    def _discover(self, places: bool) -> None:
+        """With `places`, the state then holds each object under the name that `put` and `remove` give it."""
         # A watch cache hears of kinds from the API server instead.
-        if isinstance(self.world, Snapshot):
-            for policy in self.rules.policies:
-                self.view.kinds |= policy.discover(self.world, self.view.resource)
+        if not isinstance(self.world, Snapshot):
+            return
+        for policy in self.rules.policies:
+            self.view.kinds |= policy.discover(self.world, self.view.resource)
+        for _, written in self.world.written() if places else ():
+            placed = {ref: self._placed(obj) for ref, obj in written.items() if obj}
+            if any(ref != ref_of(obj) for ref, obj in placed.items()):
+                for ref, obj in placed.items():
+                    self.store(ref, None)
+                    self.store(ref_of(obj), obj)
+
+    @cached_property
+    def _groups(self) -> set[str]:
+        """An input that is declared by its groups takes their kinds to be namespaced."""
+        return {group for each in self.rules.inputs for group in each.groups}
 
     def _placed(self, obj: Json) -> Json:
         resource = self.view.resource(obj)
-        if resource.scope is None and any(resource.kind.group in each.groups for each in self.rules.inputs):
+        if resource.scope is None and resource.kind.group in self._groups:
             resource = replace(resource, scope="Namespaced")
         return resource.placed(obj)
 

@@ -23,11 +23,12 @@ spec:
           'labels': object.metadata.?labels.orValue({}).transformMap(key, value, string(value)),
           ?'unquoted': optional.ofNonZeroValue(
             object.metadata.?labels.orValue({}).transformList(key, value, type(value) != string, key)),
-          'ready': object.?status.?conditions.orValue([]).exists(condition,
-            condition.?type.orValue('') == 'Ready' && condition.?status.orValue('') in ['True', true]),
           'allocatable': amountsOf(allocatable),
           'size': allocatable.transformList(resource, amount, resource + '=' + string(amount)).sort().join(','),
           'taints': object.?spec.?taints.orValue([]).map(taint,
-            taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/'),
-            {'key': taint.key, 'effect': taint.effect, 'value': taint.?value.orValue('')}),
+              {'key': taint.?key.orValue(''), 'effect': taint.?effect.orValue(''), 'value': taint.?value.orValue('')})
+            .filter(taint,
+              taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/')),
+          'ready': object.?status.?conditions.orValue([]).exists(condition,
+            condition.?type.orValue('') == 'Ready' && condition.?status.orValue('') in ['True', true]),
         })

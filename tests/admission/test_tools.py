@@ -4,7 +4,10 @@ import pytest
 
 from tests.admission.cases import binding, policy, subject, write
 from tests.core.kennel import document
+from tests.support.apiserver import custom_resource_definition
 from tests.support.cli import run, run_json
+from tests.support.grove import clique_set, topology
+from topoguard import Engine
 
 LIMITED = policy(
     paramKind={"apiVersion": "v1", "kind": "Secret"},
@@ -28,7 +31,7 @@ def test_explain_shows_each_run_with_the_values_that_decided_it(tmp_path):
     result = run("explain", "p", write(tmp_path / "x.yaml", sized(7)), "-b", policies, "--state", state)
     lines = [line.strip() for line in result.stdout.splitlines()]
     assert any(line.startswith("variable size, at ") for line in lines), result.output
-    assert "matchCondition has-data = true" in lines
+    assert {"matchCondition has-data = true", "binding = b, with Secret vap-prod/most-9"} <= set(lines)
     assert "ConfigMap vap-prod/x, CREATE: failed" in lines
     assert [line for line in lines if line.startswith(("validations[0]", "params.", "variables."))] == [
         *("validations[0].expression = false", 'params.data.most = "5"', "variables.size = 7"),
@@ -76,3 +79,48 @@ def test_coverage_counts_the_policies_of_a_bundle_that_no_test_selects_but_no_st
     cases = [{"name": "a", "object": subject(), "expect": {"allowed": False}}]
     write(tmp_path / "p.test.yaml", document("Test", "p", {"bundles": ["tested.yaml"], "cases": cases}))
     assert "(1 of 4)" in run("test", tmp_path).stdout
+
+
+def test_explain_does_not_take_an_audit_annotation_for_a_failure(tmp_path):
+    noting = policy(
+        validations=[{"expression": "true"}], auditAnnotations=[{"key": "a", "valueExpression": "'b'"}]
+    )
+    result = run(
+        "explain", "p", write(tmp_path / "x.yaml", subject()), "-b", write(tmp_path / "p.yaml", noting)
+    )
+    assert "CREATE: passed" in result.stdout and "a: b" in result.stdout
+
+
+@pytest.mark.parametrize("malformed", ["old", "new"])
+def test_it_runs_on_the_real_objects_though_one_does_not_fit_a_shape(tmp_path, malformed):
+    rule = {"apiGroups": ["grove.io"], "apiVersions": ["*"], "operations": ["*"], "resources": ["*"]}
+    frozen = policy(
+        matchConstraints={"resourceRules": [rule]}, validations=[{"expression": "object == oldObject"}]
+    )
+    engine = Engine(
+        ["grove@3", write(tmp_path / "p.yaml", frozen)], {"topology.enabled": True}, [topology("rack")]
+    )
+    objects = {"old": clique_set("llm", "rack"), "new": clique_set("llm", "rack")}
+    objects[malformed]["spec"]["template"]["podCliqueScalingGroups"] = [{"name": "model"}]
+    result = engine.admit(objects["new"], objects["old"])
+    assert result.skipped and "p" in [finding.rule for finding in result.findings]
+
+
+@pytest.mark.parametrize("definition_comes_later", [False, True])
+def test_a_param_with_no_namespace_follows_put_and_remove(tmp_path, definition_comes_later):
+    kind = {"apiVersion": "rules.example.com/v1", "kind": "Limit"}
+    definition = custom_resource_definition(kind["apiVersion"], "Limit", "limits", "Namespaced")
+    documents = (
+        policy(paramKind=kind, validations=[{"expression": "params.open"}]),
+        binding(paramRef={"name": "l"}),
+    )
+    limit, obj = {**kind, "metadata": {"name": "l"}}, subject(metadata={"namespace": "default"})
+    state = [limit | {"open": False}, *[definition] * (not definition_comes_later)]
+    engine = Engine([write(tmp_path / "p.yaml", *documents)], state=state)
+    assert not engine.admit(obj).allowed
+    if definition_comes_later:
+        engine.put(definition)
+    engine.put(limit | {"open": True})
+    assert engine.admit(obj).allowed
+    engine.remove(limit)
+    assert "finds no Limit l" in engine.admit(obj).findings[0].message

@@ -60,6 +60,7 @@ def test_watches_and_webhook_rules_follow_the_providers(tmp_path, asker):
 def test_with_no_provider_such_a_policy_judges_nothing(tmp_path, asker):
     report = run_json("audit", write(tmp_path / "rex.yaml", dog()), "-b", asker)
     assert (report["results"], report["summary"]["unmatchedObjects"]) == ([], 1)
+    assert report["notes"] == ["policy any judges nothing: no selected bundle provides for a kind"]
 
 
 def test_programs_and_commands_get_the_model_with_its_defaults(tmp_path):

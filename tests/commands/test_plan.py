@@ -133,7 +133,8 @@ def test_the_measure_tells_better_from_worse(project, message, size, worse, seve
     project.write("state.yaml", widget(size=50))
     arguments = (project.write("new.yaml", widget(size=size)), "-b", limit)
     assert changes(project, *arguments) == {"w": [("changed", "small", worse)]}
-    assert project.run("plan", "--state", "state.yaml", *arguments).exit_code == worse
+    result = project.run("plan", "--state", "state.yaml", *arguments)
+    assert (result.exit_code, f"its measure goes from 50 to {size}" in result.stdout) == (worse, True)
 
 
 def test_a_finding_with_another_key_is_a_new_one_though_its_words_and_field_are_the_same(project):

@@ -115,6 +115,9 @@ broken denies only where a failure would:
     policy: {rules: [{<<: *faulty, severity: warning}]}
     config: {exceptions: [{<<: *exception, rule: faulty}]}
     expect: {allowed: true, findings: [{broken: true, waived: null}]}
+  a condition, which admission never evaluates:
+    policy: {conditions: [{type: A, cases: [{when: object.absent, status: "True", reason: A}]}]}
+    expect: *loud
   a match condition of warnings:
     policy: {matchConditions: &unsure [{name: a, expression: object.absent}], rules: [{<<: *never, severity: warning}]}
     expect: *loud

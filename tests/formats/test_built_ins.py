@@ -78,6 +78,34 @@ def test_a_renamed_copy_works_beside_the_built_in_that_it_came_from(copies, tmp_
     assert findings(check("-b", manifest, *options)) == findings(check("-b", "grove@3", *options))
 
 
+@pytest.mark.parametrize("step", [1, -1])
+def test_a_copy_works_beside_a_fresh_copy_that_shares_libraries_with_it(copies, tmp_path, step):
+    run("bundle", "copy", "grove-import", tmp_path)
+    first, second = [copies / "grove-3", tmp_path][::step]
+    assert findings(check("-b", "platform", "-b", first, "-b", second)) == PLATFORM
+
+
+@pytest.mark.parametrize("imports", [["grove-sets", "grove-topologies"], ["grove-topologies", "grove-sets"]])
+def test_a_library_that_a_user_took_along_is_imported_beside_built_in_ones(copies, tmp_path, imports):
+    shutil.copy(copies / "grove-3/policies/grove/lib/sets.yaml", tmp_path)
+    rule = {
+        "id": "mine",
+        "expression": "false",
+        "message": "${variables.cliqueNames} ${variables.levelNames[0]}",
+    }
+    spec = {"imports": imports, "match": {"resources": ["podCliqueSet"]}, "rules": [rule]}
+    write(tmp_path / "mine.yaml", document("Policy", "mine", spec))
+    assert ("mine", "error", "worker rack") in findings(check("-b", "platform", "-b", tmp_path))
+
+
+@pytest.mark.parametrize(
+    "command", ["show grove@3.0.0", "diff grove@3.0.0 grove@3", "pack grove@3.0.0", "copy grove@3.0.0 ."]
+)
+def test_a_bundle_command_says_that_it_took_a_later_version(tmp_path, command):
+    result = run("bundle", *command.split(), cwd=tmp_path)
+    assert (result.exit_code, "supersedes the one that is pinned" in result.stderr) == (0, True)
+
+
 def test_a_users_library_keeps_a_name_that_a_built_in_has_taken_since(tmp_path):
     names = ["cluster-nodes", "provided"]
     libraries = [

@@ -99,3 +99,8 @@ def test_50000_nodes_fit_the_cost_budget():
 def test_the_policy_tests_pass_and_cover_every_rule():
     result = run("test", ROOT / "policies/slinky", "--min-coverage", 100)
     assert result.exit_code == 0, result.output
+
+
+def test_a_slip_in_a_part_of_a_node_that_slurm_has_no_use_for_changes_nothing():
+    tainted = [{**NODES[0], "spec": {"taints": [{"key": "gpu"}]}}, *NODES[1:]]
+    assert render(tainted, "tiers=[rack]").stdout == "SwitchName=r1 Nodes=gpu[01-02]\n"

@@ -12,7 +12,7 @@ from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cel import Program
 from topoguard.core.definitions import Definition, Input, Names
-from topoguard.core.results import gravest
+from topoguard.core.results import Finding, gravest
 from topoguard.core.rules import Policy, Rule
 from topoguard.core.snapshot import Source
 from topoguard.fields import value_at
@@ -79,6 +79,9 @@ class Part:
         """A rule's, before any override."""
         return str(self.spec.severity)
 
+    def fails_by(self, finding: Finding) -> bool:
+        return True
+
     @property
     def summary(self) -> str:
         return str(self.spec.description or self.spec.message)
@@ -103,6 +106,10 @@ class AdmissionPart(Part):
     def severity(self) -> str:
         bound = gravest(binding.severity for binding in self.policy.bindings)
         return bound if self.spec.get("validations") else "info"
+
+    def fails_by(self, finding: Finding) -> bool:
+        """An audit annotation, which has its key, is no failure."""
+        return finding.key is None
 
     @property
     def summary(self) -> str:

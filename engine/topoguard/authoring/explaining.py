@@ -60,24 +60,24 @@ def explain(
     part: Part, compiled: Compiled, workspace: Workspace, audit: bool, today: date
 ) -> Iterator[Explanation]:
     engine, tracer = workspace.engine(compiled.rules), Tracer(part, compiled)
-    subjects = [] if part.key == "preflight" else _subjects(part, engine, workspace, audit)
+    subjects = _subjects(part, engine, workspace, audit)
     if part.noun == "rule" and not part.rule:
-        for request, document in subjects or [(Request("AUDIT", policy=part.policy.name), None)] * (
-            not part.kinds
-        ):
-            yield Explanation(
-                Entry(Result(request), document), "does not apply: an override turns it off", [], []
-            )
+        verdict = "does not apply: an override turns it off"
+        yield from (
+            Explanation(Entry(Result(request), source), verdict, [], []) for request, source in subjects
+        )
         return
-    entries = judge_all(engine, subjects, today, traced=tracer.programs)
     if part.key == "preflight":
         results = engine.preflight(tracer.programs)
         entries = [Entry(each, None) for each in results if each.request.policy == part.policy.name]
+    else:
+        entries = judge_all(engine, subjects, today, traced=tracer.programs)
     for entry in entries:
         result = entry.result
         findings = [found for found in result.findings if found.rule in (part.name, part.policy.name)]
-        if MALFORMED in result.skipped:
-            yield Explanation(entry, f"skipped: {MALFORMED.reason}", result.findings, [])
+        if MALFORMED in result.skipped and part.policy.assumes_shapes:
+            faults = [found for found in result.findings if not found.bundle]
+            yield Explanation(entry, f"skipped: {MALFORMED.reason}", faults, [])
         elif part.key == "rules" and result.request.operation not in part.operations:
             yield Explanation(entry, f"does not apply: it is for {', '.join(part.operations)}", [], [])
         else:
@@ -89,7 +89,7 @@ def _subjects(part: Part, engine: Engine, workspace: Workspace, audit: bool) -> 
     def is_about(obj: Json) -> bool:
         return bool(obj) and part.policy.concerns(engine.view.resource(obj))
 
-    if part.policy.standalone:
+    if part.policy.standalone or part.key == "preflight":
         return [(Request("AUDIT", policy=part.policy.name), None)]
     if not workspace.given.requested and not workspace.deleted.requested:
         everything = everything_in(engine, workspace.state_files.documents)
@@ -105,7 +105,7 @@ def _subjects(part: Part, engine: Engine, workspace: Workspace, audit: bool) -> 
 
 def _verdict(part: Part, entry: Entry, findings: list[Finding]) -> str:
     result = entry.result
-    if findings:
+    if any(map(part.fails_by, findings)):
         return "broken" if any(finding.broken for finding in findings) else "failed"
     if part.noun == "condition":
         found = [condition for condition in result.desired.conditions if condition.type == part.name]
@@ -114,5 +114,9 @@ def _verdict(part: Part, entry: Entry, findings: list[Finding]) -> str:
         return "evaluated"
     reasons = [skip.reason for skip in result.skipped if skip.rule == part.name]
     return (
-        f"skipped: {reasons[0]}" if reasons else "passed" if part.name in result.passed else "does not apply"
+        f"skipped: {reasons[0]}"
+        if reasons
+        else "passed"
+        if findings or part.name in result.passed
+        else "does not apply"
     )

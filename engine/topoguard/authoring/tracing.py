@@ -15,6 +15,7 @@ from topoguard.core.definitions import Definition
 from topoguard.core.reads import Step, Trace
 from topoguard.core.tables import AllObjects, IndexEntry, OneObject, PickedKey, TableRead
 from topoguard.fields import format_path, value_at
+from topoguard.kinds import ref_of
 
 _ABSENT = object()
 _MAX_ITEMS = 10
@@ -58,6 +59,7 @@ class Tracer:
         programs = [step.program for step in own + variables] + [entry.program for entry in behind]
         reads = {key: value for step in (*own, *variables) for key, value in step.reads.items()}
         return [
+            *_heading(trace.names),
             *self._steps(own),
             *sorted(_fields(programs, trace.names), key=lambda reading: reading.name),
             *(
@@ -103,6 +105,12 @@ class Tracer:
 
     def _is_variable(self, entry: Definition) -> bool:
         return self._linker.sites[entry].path[1] != "functions"
+
+
+def _heading(names: Mapping[str, Any]) -> Iterator[Reading]:
+    if binding := names.get("binding"):
+        params = f", with {ref_of(names['params'])}" if names["params"] else ""
+        yield Reading("binding", binding + params)
 
 
 def _fields(programs: Iterable[Program], roots: Mapping[str, Any]) -> list[Reading]:

@@ -5,8 +5,9 @@ from __future__ import annotations
 from functools import cache
 from pathlib import Path
 
-from topoguard.bundle.sources import Bundle, read_documents
+from topoguard.bundle.sources import Bundle, load_bundle, read_documents
 from topoguard.bundle.versions import parts
+from topoguard.files import Document
 
 _PACKAGE = Path(__file__).resolve().parents[1]
 # A checkout keeps bundles/ and policies/ beside engine/; the wheel carries them inside the package.
@@ -33,6 +34,11 @@ def default_refs() -> list[str]:
     """What is used when neither -b nor the config names a bundle."""
     lines = (ROOT / "bundles" / "DEFAULT").read_text().splitlines()
     return [line for line in lines if line and not line.startswith("#")]
+
+
+def has(document: Document) -> bool:
+    """Whether some built-in bundle holds just this."""
+    return any(document.value == own.value for path in all_manifests() for own in load_bundle(path).documents)
 
 
 def includes(bundle: Bundle) -> bool:

@@ -61,6 +61,10 @@ def compile_bundles(
             libraries.namespace(unit)
     policies, shapes = list(sites), compiler.shapes()
     provided = {name: definition.program for name, definition in libraries.provided.variables.items()}
+    idle = (policy.name for policy in policies if not (policy.standalone or policy.resources))
+    selection.notes += [
+        f"policy {name} judges nothing: no selected bundle provides for a kind" for name in idle
+    ]
     compiler.check_unique(policies)
     compiler.check_parameters()
     sites |= (others := other_format(active, compiler.linker, overrides))

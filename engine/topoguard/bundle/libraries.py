@@ -32,9 +32,15 @@ class Libraries:
             twin = self._named.get((kind, not side, unit.name)) if kind == "Library" else None
             same = twin if twin and twin.document.value == unit.document.value else unit
             first = self._named.setdefault((kind, side, unit.name), same)
-            if first.document.value != unit.document.value and _rank(first, owners[first]) == _rank(
+            if first.document.value == unit.document.value or _rank(first, owners[first]) != _rank(
                 unit, bundle
             ):
+                continue
+            # Copies made at different times differ without any edit. One that is as built in gives way.
+            copied = kind == "Library" and side
+            if copied and builtin.has(first.document):
+                self._named[kind, side, unit.name] = unit
+            elif not (copied and builtin.has(unit.document)):
                 message = f"another {kind} is called {unit.name}, in {first.document.file}"
                 linker.workshop.report(Site(unit.document, ("metadata", "name")), message)
         chosen = set(self._named.values())

@@ -10,6 +10,7 @@ from typing import Any
 from topoguard.bundle.expressions import Site, Workshop
 from topoguard.bundle.models import Definitions, InputSpec, ProviderSpec, ResourceRef, Target
 from topoguard.cel import CelError, Environment, Function, Program
+from topoguard.cel.values import TYPE_NAMES
 from topoguard.core.definitions import Definition, Input, Names
 from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import INPUT_FUNCTIONS
@@ -19,6 +20,7 @@ from topoguard.problems import did_you_mean
 
 REQUEST_NAMES = frozenset({"object", "oldObject", "request"})
 _NAMES = (*sorted(REQUEST_NAMES), "params", "variables", "inputs")
+_BUILT_IN_NAMES = ("true", "false", "null", *TYPE_NAMES.values())
 
 # What an expression can depend on: a top-level name, an input, a variable or a function.
 Dependency = str | Input | Definition
@@ -71,20 +73,25 @@ class Namespace:
         # The libraries that come along when this one is imported with no alias.
         self.exports: list[Namespace] = []
         self.providers: list[tuple[ProviderSpec, Resource, Definition]] = []
+        self.name = site.document.value["metadata"]["name"]
+        self._included: set[str] = set()
         self._hosts = (*INPUT_FUNCTIONS, *hosts)
         self._environment: Environment | None = None
 
     def include(self, library: Namespace, site: Site | None) -> None:
         """With no `site` to report a clash at, the library's names give way."""
+        # A user's copy of a library and the built-in one can both arrive, by different imports.
+        twice = library.name in self._included
+        self._included |= {library.name, *library._included}
         for table in ("resources", "functions", "variables", "inputs"):
             for name, value in getattr(library, table).items():
                 if "." not in name:
-                    self._add(getattr(self, table), name, value, site)
+                    self._add(getattr(self, table), name, value, None if twice else site)
         for exported in library.exports:
             self.include(exported, site)
 
     def include_as(self, alias: str, library: Namespace, site: Site) -> None:
-        if alias in _NAMES or self.aliased.setdefault(alias, library) is not library:
+        if alias in (*_NAMES, *_BUILT_IN_NAMES) or self.aliased.setdefault(alias, library) is not library:
             self.workshop.report(site, f"the name '{alias}' is taken", "choose another alias")
             return
         self.roots |= {alias: library.roots["variables"], f"{alias}.inputs": library.roots["inputs"]}

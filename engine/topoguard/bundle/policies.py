@@ -68,6 +68,7 @@ def compile_policy(
         bundle=bundle,
         resources=resources,
         standalone=not spec.match,
+        assumes_shapes=True,
         match_conditions=match_conditions,
         rules=checks,
         preflight=preflight,

@@ -56,6 +56,8 @@ class Selection:
     # Each `detect` expression that was tried, and whether it held.
     detected: dict[Bundle, bool] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    # Those of the notes that tell of a pin which took a later version.
+    supersessions: list[str] = field(default_factory=list)
     # Faults in the bundles' form, which compiling reports together with its own.
     problems: list[Problem] = field(default_factory=list)
 
@@ -144,7 +146,9 @@ class _Selector:
             raise wanted.problem(f"{bundle.name} is pinned to {wanted.digest}, but is {bundle.digest}")
         if not wanted.accepts(version) or (wanted.digest and wanted.digest != bundle.digest):
             note = f"took {bundle.name}@{version}, which supersedes the one that is pinned"
-            self._selection.notes += [note] * (note not in self._selection.notes)
+            if note not in self._selection.notes:
+                self._selection.notes.append(note)
+                self._selection.supersessions.append(note)
         return first
 
     def _built_in(self, wanted: Wanted) -> Bundle:

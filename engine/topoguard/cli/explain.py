@@ -51,7 +51,9 @@ def command(
                 click.echo("\n".join(_verdict(explanation)))
                 explained = True
     if not explained:
-        kinds = " or ".join(kind for part in parts for kind in part.kinds)
+        kinds = (
+            " or ".join(kind for part in parts for kind in part.kinds) or "kind that some bundle provides for"
+        )
         raise TopoguardError(f"{name} is about a {kinds}, and none was given")
 
 

@@ -48,16 +48,18 @@ class Evaluator:
     ) -> Result:
         """The rules' verdict as of `today`, if it is given, and if asked what the reconciler should leave."""
         policies = self.policies_for(request)
-        malformed = self.rules.shape_findings(request.object) if policies else []
+        shaped = any(policy.assumes_shapes for policy in policies)
+        malformed = self.rules.shape_findings(request.object) if shaped else []
         with Frame(self.view, request, Trace(traced) if traced else None) as frame:
             result = Result(request, matched=bool(policies), reads=frame.reads, trace=frame.trace)
             if malformed:
-                # Rules assume the shape, and such an object is never stored, so nothing is reconciled.
+                # Such an object is never stored, so nothing is reconciled for it either.
                 result.skipped.append(MALFORMED)
-            elif today:
+                policies = [policy for policy in policies if not policy.assumes_shapes]
+            if today:
                 result = self._judge(policies, frame, result)
                 self.rules.enforcement.apply(result.findings, request, today)
-            if desires and not malformed and request.operation != "DELETE":
+            if desires and request.operation != "DELETE":
                 result.desired = desire(policies, frame)
                 result.desired.trace = frame.trace
         # No exception covers these: it would let through an object that no rule has seen.
@@ -82,7 +84,10 @@ class Evaluator:
                 progress(len(results), len(requests))
         loops = self.settle(results, traced)
         for position, result in enumerate(results):
-            result.findings += result.desired.broken + loops.get(position, [])
+            for finding in result.desired.broken + loops.get(position, []):
+                if result.request.operation != "AUDIT":
+                    finding.soften("conditions and outputs have no say in admission")
+                result.findings.append(finding)
         return results
 
     def settle(self, results: Sequence[Result], traced: Collection[Program] = ()) -> dict[int, list[Finding]]:
@@ -142,7 +147,7 @@ class Evaluator:
         with frame.about(replace(request, old_object=request.object)) as unchanged:
             result = replace(result, findings=[], passed=[], skipped=[skip], trace=unchanged.trace)
             for policy in policies:
-                policy.judge(unchanged, result)
+                policy.judge(unchanged if policy.assumes_shapes else frame, result)
         return result
 
     def _once_written(self, output: Output) -> Json | None:

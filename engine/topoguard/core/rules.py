@@ -84,6 +84,8 @@ class Policy(ABC):
     match_conditions: Sequence[Program]
     rules: Sequence[Rule]
     standalone: bool = False
+    # Whether its rules take for granted the field types that libraries declare.
+    assumes_shapes: bool = False
     # The kinds that it names, and the requests that it asks for as `rules` of a webhook configuration.
     resources: Sequence[Resource] = ()
     patterns: Sequence[Json] = ()

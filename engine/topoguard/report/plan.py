@@ -149,6 +149,7 @@ def _repeats(plan: Plan) -> Iterator[FindingChange]:
         for change in effect.findings:
             if (
                 change.after
+                and not (change.before and change.after.exceeds(change.before))
                 and (effect.entry.result.request.ref, change.after.rule, change.after.message) in shown
             ):
                 yield change
@@ -160,6 +161,8 @@ def _finding_lines(change: FindingChange) -> Iterator[str]:
     details = [f"at {finding.location}"] if finding.location and change.after else []
     if change.before and change.after:
         details.append(f"was {change.before.label}: {change.before.message}")
+        if None not in (measures := (change.before.measure, change.after.measure)) and len(set(measures)) > 1:
+            details.append("its measure goes from {} to {}".format(*measures))
     if change.worse and finding.hint:
         details += f"hint: {finding.hint}".split("\n")
     yield from (f"      {printable(detail)}" for detail in details)

@@ -152,7 +152,7 @@ class _Compiler:
             stored = Input("params", Query(resource), before_change=True)
             sole = SoleParam(resource, (self._input("params", Query(resource)), stored))
         bound = [self._binding(binding, resource) for binding in bindings]
-        return bound or [Binding(Match(), "error", sole, policy.at("metadata", "name").locate)]
+        return bound or [Binding("", Match(), "error", sole, policy.at("metadata", "name").locate)]
 
     def _binding(self, written: _Written[models.Binding], param_kind: Resource | None) -> Binding:
         spec, name, params = written.model.spec, written.model.metadata.name, None
@@ -165,7 +165,7 @@ class _Compiler:
             params = ParamRef(param_kind, (source,), name, ref.namespace, _selector(ref.selector), required)
         severity = next(_ACTIONS[action] for action in _ACTIONS if action in spec.validation_actions)
         return Binding(
-            _match(spec.match_resources), severity, params, written.site.at("metadata", "name").locate
+            name, _match(spec.match_resources), severity, params, written.site.at("metadata", "name").locate
         )
 
     def _input(self, name: str, query: Query, key: str = "namespace") -> Input:

@@ -29,6 +29,7 @@ Outcome = Finding | Skip | Literal[True]
 class Binding:
     """`severity` stands for the strongest of its actions."""
 
+    name: str
     match: Match
     severity: Severity
     params: ParamRef | SoleParam | None
@@ -102,7 +103,10 @@ class AdmissionPolicy(Policy):
             return
         for params in found:
             with outer.about(outer.request) as scope:
-                scope.update(request=outer["request"], params=params, namespaceObject=None)
+                # No expression can read `binding`: it heads this run's trace.
+                scope.update(
+                    request=outer["request"], params=params, namespaceObject=None, binding=binding.name
+                )
                 try:
                     if not scope.all_hold(self.match_conditions):
                         continue
@@ -137,8 +141,8 @@ class AdmissionPolicy(Policy):
                 raise CelError(f"valueExpression must give a string or null, not {type_name(value)}")
         except CelError as error:
             return self._failure(error, "error", rule.locate)
-        text = (value or "").strip()[:_MAX_ANNOTATION]
-        return Finding(self.name, self.bundle, "info", f"{rule.message[0]}: {text}") if text else True
+        key, text = str(rule.message[0]), (value or "").strip()[:_MAX_ANNOTATION]
+        return Finding(self.name, self.bundle, "info", f"{key}: {text}", key=key) if text else True
 
     def _failure(self, error: CelError, severity: Severity, locate: Locator) -> Outcome:
         if self.ignores_errors:
