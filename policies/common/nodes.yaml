@@ -18,11 +18,12 @@ spec:
         and listed in `unquoted`. A heartbeat changes nothing here.
       resource: {apiVersion: v1, kind: Node}
       projection: |
-        cel.bind(allocatable, object.?status.?allocatable.or(object.?status.?capacity).orValue({}), {
+        cel.bind(allocatable, object.?status.?allocatable.or(object.?status.?capacity).orValue({}),
+        cel.bind(labels, object.metadata.?labels.orValue({}),
+        cel.bind(unquoted, labels.transformList(key, value, string(value) != value, key), {
           'name': object.metadata.name,
-          'labels': object.metadata.?labels.orValue({}).transformMap(key, value, string(value)),
-          ?'unquoted': optional.ofNonZeroValue(
-            object.metadata.?labels.orValue({}).transformList(key, value, type(value) != string, key)),
+          'labels': size(unquoted) == 0 ? labels : labels.transformMap(key, value, string(value)),
+          ?'unquoted': optional.ofNonZeroValue(unquoted),
           'allocatable': amountsOf(allocatable),
           'size': allocatable.transformList(resource, amount, resource + '=' + string(amount)).sort().join(','),
           'taints': object.?spec.?taints.orValue([]).map(taint,
@@ -31,4 +32,4 @@ spec:
               taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/')),
           'ready': object.?status.?conditions.orValue([]).exists(condition,
             condition.?type.orValue('') == 'Ready' && condition.?status.orValue('') in ['True', true]),
-        })
+        })))
