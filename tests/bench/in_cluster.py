@@ -118,9 +118,10 @@ def topology_edit(api, server):
     api.apply(fleet.fabric(tray=False))
     eventually(lambda: server.writes(kind="PodCliqueSet") >= writes + AFFECTED, 60)
     taken = time.perf_counter() - started
+    # A write is counted as it is sent, so the last may not be stored yet.
+    server.settle(quiet=2, timeout=600)
     stored = [api.get(each) for each in affected]
     assert all(condition(each, LEVELS)["status"] == "True" for each in stored)
-    server.settle(quiet=2, timeout=600)
     evaluated = server.evaluations(kind="PodCliqueSet") - evaluations
 
     for each in stored:
