@@ -27,9 +27,8 @@ spec:
           'allocatable': amountsOf(allocatable),
           'size': allocatable.transformList(resource, amount, resource + '=' + string(amount)).sort().join(','),
           'taints': object.?spec.?taints.orValue([]).map(taint,
-              {'key': taint.?key.orValue(''), 'effect': taint.?effect.orValue(''), 'value': taint.?value.orValue('')})
-            .filter(taint,
-              taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/')),
+            taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/'),
+            {'key': taint.key, 'effect': taint.effect, 'value': taint.?value.orValue('')}),
           'ready': object.?status.?conditions.orValue([]).exists(condition,
             condition.?type.orValue('') == 'Ready' && condition.?status.orValue('') in ['True', true]),
         })))

@@ -101,6 +101,7 @@ def test_the_policy_tests_pass_and_cover_every_rule():
     assert result.exit_code == 0, result.output
 
 
-def test_a_slip_in_a_part_of_a_node_that_slurm_has_no_use_for_changes_nothing():
-    tainted = [{**NODES[0], "spec": {"taints": [{"key": "gpu"}]}}, *NODES[1:]]
-    assert render(tainted, "tiers=[rack]").stdout == "SwitchName=r1 Nodes=gpu[01-02]\n"
+def test_a_node_that_no_api_server_would_take_is_named():
+    result = render([{**NODES[0], "spec": {"taints": [{"key": "gpu"}]}}, *NODES[1:]], "tiers=[rack]")
+    assert (result.exit_code, result.stdout) == (1, "")
+    assert "cannot read Node gpu01: no such key 'effect'" in result.stderr

@@ -24,45 +24,28 @@ class Libraries:
         self.namespaces: dict[Unit, Namespace] = {}
         self._linker, self._importing = linker, list[Unit]()
         self._named: dict[tuple[str, bool, str], Unit] = {}
-        owners = {unit: bundle for bundle in bundles for unit in bundle.units}
-        for unit in sorted(owners, key=lambda unit: _rank(unit, owners[unit])):
-            kind, bundle = unit.model.kind, owners[unit]
+        self._owners = {unit: bundle for bundle in bundles for unit in bundle.units}
+        for unit in sorted(self._owners, key=self._rank):
+            bundle = self._owners[unit]
             # A policy that is not in force clashes with none that is.
-            side = _is_shipped(bundle) if kind == "Library" else bundle in active
-            twin = self._named.get((kind, not side, unit.name)) if kind == "Library" else None
-            same = twin if twin and twin.document.value == unit.document.value else unit
-            first = self._named.setdefault((kind, side, unit.name), same)
-            if first.document.value == unit.document.value or _rank(first, owners[first]) != _rank(
-                unit, bundle
-            ):
-                continue
-            # Copies made at different times differ without any edit. One that is as built in gives way.
-            copied = kind == "Library" and side
-            if copied and builtin.has(first.document):
-                self._named[kind, side, unit.name] = unit
-            elif not (copied and builtin.has(unit.document)):
-                message = f"another {kind} is called {unit.name}, in {first.document.file}"
-                linker.workshop.report(Site(unit.document, ("metadata", "name")), message)
+            self._register(unit, _is_shipped(bundle) if unit.model.kind == "Library" else bundle in active)
         chosen = set(self._named.values())
-        self.units = {unit: bundle for unit, bundle in owners.items() if unit in chosen}
+        self.units = {unit: bundle for unit, bundle in self._owners.items() if unit in chosen}
 
     def namespace(self, unit: Unit) -> Namespace:
-        if unit not in self.namespaces:
-            self._importing.append(unit)
-            site, bundle = Site(unit.document, ("spec",)), self.units[unit]
-            namespace = self._importer(unit.model.spec.imports, site, bundle)
-            namespace.define(unit.model.spec)
-            if unit.model.kind == "Library":
-                for position, name in enumerate(unit.model.spec.exports):
-                    namespace.exports += filter(
-                        None, [self._import(name, site.at("exports", position), bundle)]
-                    )
-                for position, spec in enumerate(unit.model.spec.provides):
-                    namespace.providers.append(
-                        (spec, *provider(namespace, spec, site.at("provides", position)))
-                    )
-            self.namespaces[self._importing.pop()] = namespace
-        return self.namespaces[unit]
+        if unit in self.namespaces:
+            return self.namespaces[unit]
+        self._importing.append(unit)
+        site, bundle = Site(unit.document, ("spec",)), self.units[unit]
+        namespace = self._importer(unit.model.spec.imports, site, bundle)
+        namespace.define(unit.model.spec)
+        if unit.model.kind == "Library":
+            for i, name in enumerate(unit.model.spec.exports):
+                namespace.exports += filter(None, [self._import(name, site.at("exports", i), bundle)])
+            for i, spec in enumerate(unit.model.spec.provides):
+                namespace.providers.append((spec, *provider(namespace, spec, site.at("provides", i))))
+        self.namespaces[self._importing.pop()] = namespace
+        return namespace
 
     def detect(self, bundle: Bundle) -> Program:
         assert bundle.manifest and bundle.spec.detect
@@ -85,6 +68,25 @@ class Libraries:
         ready = [self.namespace(unit) for unit in providing if unit not in self._importing]
         unit, self.namespaces[unit] = provided(ready, self._linker)
         return self.namespaces[unit]
+
+    def _rank(self, unit: Unit) -> tuple[bool, bool]:
+        """Of two libraries with one name the lower counts, so an edited copy's serves all built-ins."""
+        return unit.deprecated, unit.model.kind == "Library" and builtin.includes(self._owners[unit])
+
+    def _register(self, unit: Unit, side: bool) -> None:
+        kind, written = unit.model.kind, unit.document.value
+        twin = self._named.get((kind, not side, unit.name)) if kind == "Library" else None
+        same = twin if twin and twin.document.value == written else unit
+        first = self._named.setdefault((kind, side, unit.name), same)
+        if first.document.value == written or self._rank(first) != self._rank(unit):
+            return
+        # Copies made at different times differ without any edit. One that is as built in gives way.
+        copied = kind == "Library" and side
+        if copied and builtin.has(first.document):
+            self._named[kind, side, unit.name] = unit
+        elif not (copied and builtin.has(unit.document)):
+            message = f"another {kind} is called {unit.name}, in {first.document.file}"
+            self._linker.workshop.report(Site(unit.document, ("metadata", "name")), message)
 
     def _find(self, name: str, shipped: bool) -> Unit | None:
         return self._named.get(("Library", shipped, name)) or self._named.get(("Library", not shipped, name))
@@ -121,8 +123,3 @@ class Libraries:
 
 def _is_shipped(bundle: Bundle) -> bool:
     return bundle.name in builtin.manifests() and bundle.manifest is not None
-
-
-def _rank(unit: Unit, bundle: Bundle) -> tuple[bool, bool]:
-    """Of two libraries with one name the lower counts, so an edited copy's serves all built-ins."""
-    return unit.deprecated, unit.model.kind == "Library" and builtin.includes(bundle)
