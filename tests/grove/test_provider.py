@@ -92,3 +92,13 @@ def test_every_set_of_the_cases_has_a_gang_with_all_its_cliques(engines):
 def test_a_malformed_set_is_refused_with_its_fault(engines):
     with pytest.raises(TopoguardError, match=r"PodCliqueSet default/llm: spec\.template is required"):
         engines["binding"].gangs(clique_set("llm", "rack") | {"spec": {}})
+
+
+def test_a_set_of_many_constrained_groups_stays_within_the_budget(engines):
+    obj, names = clique_set("wide", "block"), [f"c{number}" for number in range(600)]
+    template, packed = obj["spec"]["template"], {"topologyConstraint": {"pack": {"required": "rack"}}}
+    template["cliques"] = [template["cliques"][0] | packed | {"name": name} for name in names]
+    template["podCliqueScalingGroups"] = [packed | {"name": f"g{n}", "cliqueNames": [n]} for n in names]
+    [gang] = engines["binding"].gangs(obj)
+    leaves = [[(leaf["pods"]["name"], leaf["required"]) for leaf in each["parts"]] for each in gang["parts"]]
+    assert leaves == [[(name, "rack")] for name in names]

@@ -11,7 +11,7 @@ spec:
       description: The fields of a gang that say where it is packed. What the generation prunes is left out.
       parameters: [label, path]
       expression: |
-        cel.bind(uses, topology.domains.filter(use, use.constraint.label == label), {
+        cel.bind(uses, variables.usesByLabel[?label].orValue([]), {
           'label': label,
           'path': uses[?0].optMap(use, topology.domainPath(use)).orValue(path),
           ?'required': uses.map(use, use.mode != 'preferred', use.name)[?0],
@@ -45,9 +45,17 @@ spec:
           'minCopies': math.greatest(group.minAvailable, 0),
           'podLabels': {'grove.io/podcliquescalinggroup': pattern},
           'copyLabels': ['grove.io/podcliquescalinggroup-replica-index'],
-          'parts': workload.cliques.map(clique, clique.name in group.cliqueNames, cliqueGang(clique, pattern)),
+          'parts': variables.cliquesByGroup[?group.path].orValue([]).map(entry, cliqueGang(entry.clique, pattern)),
         }))
   variables:
+    - name: usesByLabel
+      expression: topology.domains.groupBy(use, use.constraint.label)
+    - name: cliquesByGroup
+      description: By a group's path, in the order of the set's cliques.
+      expression: |
+        workload.cliques.map(clique, workload.memberships[?clique.name].orValue([])
+            .map(listing, listing.group.path).distinct().map(path, {'path': path, 'clique': clique}))
+          .flatten().groupBy(entry, entry.path)
     - name: setPattern
       expression: literally(object.metadata.?name.orValue(''))
     - name: replicas
