@@ -6,7 +6,6 @@ from collections.abc import Iterable, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, date, datetime
-from functools import cached_property
 from os import PathLike, fspath
 from pathlib import Path
 from typing import Any
@@ -127,7 +126,7 @@ class Engine(Evaluator):
 
     def applying(self, obj: Json) -> Request:
         stored = self.stored(obj)
-        placed = keeping_uid(self.view.resource(obj).placed(obj), stored)
+        placed = keeping_uid(self.view.placed(obj), stored)
         return Request("UPDATE" if stored else "CREATE", placed, stored)
 
     def deleting(self, obj: Json) -> Request:
@@ -164,14 +163,10 @@ class Engine(Evaluator):
                     self.store(ref, None)
                     self.store(ref_of(obj), obj)
 
-    @cached_property
-    def _groups(self) -> set[str]:
-        """An input that is declared by its groups takes their kinds to be namespaced."""
-        return {group for each in self.rules.inputs for group in each.groups}
-
     def _placed(self, obj: Json) -> Json:
         resource = self.view.resource(obj)
-        if resource.scope is None and resource.kind.group in self._groups:
+        # An input that is declared by its groups takes their kinds to be namespaced.
+        if resource.scope is None and resource.kind.group in self.rules.groups:
             resource = replace(resource, scope="Namespaced")
         return resource.placed(obj)
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from topoguard.bundle.expressions import Site
 from topoguard.bundle.formats import validate
 from topoguard.bundle.sources import Bundle
 from topoguard.cel import CelError, Program
+from topoguard.core.reads import Trace
 from topoguard.core.results import Result
 from topoguard.core.rules import Policy
 from topoguard.fields import FieldPath, Json
@@ -38,6 +39,7 @@ class Coverage:
         self._paths = [path.resolve() for path in paths]
         self._missing: dict[str, dict[Event, Goal]] = {}
         self._loaded: dict[Policy, dict[Event, Goal]] = {}
+        self._validations: dict[Program, tuple[Policy, FieldPath]] = {}
 
     def include(self, policy: Document) -> None:
         if (content := _content(policy)) not in self._missing:
@@ -53,23 +55,20 @@ class Coverage:
                 validate(AdmissionPolicy, document)
                 self.include(document)
 
-    def traced(self, compiled: Compiled) -> dict[Program, tuple[Policy, FieldPath]]:
-        """An admission policy's validations share its name, so only a trace tells them apart."""
-        sites = compiled.linker.workshop.sites
-        return {
-            rule.expression: (policy, path)
-            for policy in compiled.rules.policies
-            for rule in policy.rules
-            if (path := sites[rule.expression].path)[1] == "validations"
-        }
-
-    def record(self, compiled: Compiled, results: Sequence[Result]) -> None:
+    def load(self, compiled: Compiled) -> Collection[Program]:
+        """Returns what to trace: an admission policy's validations share its name in findings."""
         if not self._loaded.keys() >= compiled.sites.keys():
             for bundle in filter(compiled.selection.active.__contains__, compiled.selection.bundles):
                 self.include_admission(bundle)
+            sites = compiled.linker.workshop.sites
             for policy, site in compiled.sites.items():
                 self._loaded[policy] = self._missing.get(_content(site.document), {})
-        validations = self.traced(compiled)
+                for rule in policy.rules:
+                    if (path := sites[rule.expression].path)[1] == "validations":
+                        self._validations[rule.expression] = policy, path
+        return self._validations.keys()
+
+    def record(self, compiled: Compiled, results: Sequence[Result]) -> None:
         for result in results:
             events: list[Event] = [(rule, "passing") for rule in result.passed]
             events += [(finding.rule, "failing") for finding in result.findings if not finding.broken]
@@ -82,12 +81,14 @@ class Coverage:
                 ):
                     for event in events:
                         self._loaded[policy].pop(event, None)
-            for step in (
-                (step for trace in result.trace.whole() for step in trace.steps) if result.trace else ()
-            ):
-                policy, path = validations[step.program]
-                if not isinstance(step.value, CelError):
-                    self._loaded[policy].pop((path, "passing" if step.value is True else "failing"), None)
+            if result.trace:
+                self._record_validations(result.trace)
+
+    def _record_validations(self, trace: Trace) -> None:
+        for step in (step for part in trace.whole() for step in part.steps):
+            policy, path = self._validations[step.program]
+            if not isinstance(step.value, CelError):
+                self._loaded[policy].pop((path, "passing" if step.value is True else "failing"), None)
 
     @property
     def covered(self) -> int:

@@ -112,11 +112,6 @@ def _verdict(part: Part, entry: Entry, findings: list[Finding]) -> str:
         return f"{found[0].status} / {found[0].reason}: {found[0].message}" if found else "not set"
     if part.noun == "output":
         return "evaluated"
-    reasons = [skip.reason for skip in result.skipped if skip.rule == part.name]
-    return (
-        f"skipped: {reasons[0]}"
-        if reasons
-        else "passed"
-        if findings or part.name in result.passed
-        else "does not apply"
-    )
+    if reasons := [skip.reason for skip in result.skipped if skip.rule == part.name]:
+        return f"skipped: {reasons[0]}"
+    return "passed" if findings or part.name in result.passed else "does not apply"

@@ -44,11 +44,12 @@ class FieldCheck:
 
     def problems(self, bundle: Bundle, compiled: Compiled) -> list[Problem]:
         """In this bundle's own documents."""
+        if not self.definitions:
+            return []
         reader = _Reader(self, compiled)
-        for part in native_parts(compiled) if self.definitions else ():
+        for part in native_parts(compiled):
             reader.read(part)
-        if self.definitions:
-            reader.read_providers()
+        reader.read_providers()
         own = {unit.document for unit in bundle.units}
         return [found for at, found in self.wrong.items() if at not in self.right and at[0].document in own]
 

@@ -8,7 +8,6 @@ from pathlib import Path
 
 import yaml
 
-from topoguard.authoring.contents import open_bundle
 from topoguard.bundle import builtin
 from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import MANIFEST_NAME, TEST_SUFFIXES, Bundle, read_file
@@ -23,11 +22,8 @@ def start_project(folder: Path) -> list[Path]:
     return write_new({folder / file.relative_to(starter): read_file(file) for file in find_files(starter)})
 
 
-def copy_built_in(ref: str, folder: Path) -> list[Path]:
+def copy_built_in(bundle: Bundle, folder: Path) -> list[Path]:
     """The copy keeps its name and digest, so it takes the original's place wherever it is selected."""
-    if Wanted(ref).path:
-        raise TopoguardError(Problem(f"{ref} is not built in", hint="see `topoguard bundle list`"))
-    bundle, _ = open_bundle(ref)
     assert bundle.manifest
     manifest = Path(bundle.manifest.file)
     sources = {Path(document.file) for document in bundle.documents} - {manifest}

@@ -138,9 +138,8 @@ class Scenario:
 
     def _check_unserved(self, rules: RuleSet) -> None:
         kinds = set(map(str, rules.resources))
-        groups = {group for entry in rules.inputs for group in entry.groups}
         for kind in self._unserved:
-            if kind not in kinds and kind.partition(".")[2] not in groups:
+            if kind not in kinds and kind.partition(".")[2] not in rules.groups:
                 raise _fault(self.site.at("unserved"), f"no policy reads {kind}", did_you_mean(kind, kinds))
 
     def _one(self, written: str | Json, site: Site) -> Json:

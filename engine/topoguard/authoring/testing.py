@@ -102,7 +102,7 @@ def _failures(scenario: Scenario, compiled: Compiled, coverage: Coverage, today:
     if not expect or not expect.model_dump(exclude_defaults=True):
         yield "this case expects nothing, so it could never fail"
         return
-    results = scenario.run(compiled.rules, today, coverage.traced(compiled))
+    results = scenario.run(compiled.rules, today, coverage.load(compiled))
     coverage.record(compiled, results)
     yield from mismatches(expect, results, compiled)
     if expect.fixed is not None or expect.fixed_fields:

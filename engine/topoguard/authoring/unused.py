@@ -48,11 +48,7 @@ def _used(bundle: Bundle, compiled: Compiled) -> Iterator[_Key]:
     ]
     if bundle.spec.detect:
         roots.append(compiled.libraries.detect(bundle))
-    return (
-        _key(compiled, entry)
-        for entry in definitions_reached(compiled, roots)
-        if entry in compiled.linker.sites
-    )
+    return (_key(compiled, entry) for entry in definitions_reached(compiled, roots))
 
 
 def _key(compiled: Compiled, entry: Input | Definition) -> _Key:

@@ -15,6 +15,7 @@ from topoguard.authoring.changes import Change, changes, version_fault
 from topoguard.authoring.contents import open_bundle
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled
+from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cli.output import format_option, print_problems
 from topoguard.problems import Problem, TopoguardError
@@ -124,8 +125,10 @@ def verify(old: str, new: str, others: Sequence[str]) -> None:
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def copy(name: str, folder: Path) -> None:
     """Copy a built-in bundle and its tests, for editing."""
-    files = scaffolding.copy_built_in(name, folder)
-    _opened(name, ())
+    if Wanted(name).path:
+        raise TopoguardError(Problem(f"{name} is not built in", hint="see `topoguard bundle list`"))
+    bundle, _ = _opened(name, ())
+    files = scaffolding.copy_built_in(bundle, folder)
     click.echo(f"wrote {len(files)} files to {printable(str(folder))}")
 
 

@@ -112,7 +112,7 @@ def _namespace(compiled: Compiled, name: str) -> Namespace:
 
 def _requests(engine: Engine, given: Sequence[Document], before: Sequence[Document]) -> Iterator[Request]:
     """Old objects pair with new ones by identity, unless there is only one of each."""
-    placed = (engine.view.resource(document.value).placed(document.value) for document in before)
+    placed = (engine.view.placed(document.value) for document in before)
     olds = {ref_of(obj): obj for obj in placed}
     for document in given:
         request = engine.applying(document.value)

@@ -75,7 +75,7 @@ def _definition(part: Part, compiled: Compiled) -> Iterator[str]:
     places = {
         label_of(compiled, entry): linker.sites[entry].locate()
         for entry in used
-        if not isinstance(entry, str) and entry in linker.sites
+        if not isinstance(entry, str)
     }
     if places:
         yield "\nIt uses:"

@@ -101,15 +101,11 @@ class Evaluator:
         pending = list(latest.values())
         try:
             for number in range(_MAX_ROUNDS):
-                due, touched = {}, set[ReadKey]()
-                for position in sorted(pending):
-                    if latest.get(results[position].request.ref, position) == position:
-                        for output in results[position].desired.outputs:
-                            if written := self._once_written(output):
-                                due[position] = output
-                                touched |= self.view.suppose(written)
-                for position, result in enumerate(results if due and number == 0 else ()):
-                    readers.record(position, result.reads)
+                writers = [i for i in sorted(pending) if latest.get(results[i].request.ref, i) == i]
+                due, touched = self._suppose_outputs(results, writers)
+                if due and number == 0:
+                    for position, result in enumerate(results):
+                        readers.record(position, result.reads)
                 if not (pending := [each for each in readers.touch(touched) if not readers.is_current(each)]):
                     return {}
                 for position in pending:
@@ -149,6 +145,18 @@ class Evaluator:
             for policy in policies:
                 policy.judge(unchanged if policy.assumes_shapes else frame, result)
         return result
+
+    def _suppose_outputs(
+        self, results: Sequence[Result], positions: Sequence[int]
+    ) -> tuple[dict[int, Output], set[ReadKey]]:
+        """By position, the last output that needed writing; and the read keys that all of them touch."""
+        due, touched = {}, set[ReadKey]()
+        for position in positions:
+            for output in results[position].desired.outputs:
+                if written := self._once_written(output):
+                    due[position] = output
+                    touched |= self.view.suppose(written)
+        return due, touched
 
     def _once_written(self, output: Output) -> Json | None:
         """None if no write is due."""

@@ -5,6 +5,7 @@ from __future__ import annotations
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 from topoguard.cel import CelError, Program
@@ -133,7 +134,7 @@ class BundleId:
     digest: str
 
 
-@dataclass(slots=True, eq=False)
+@dataclass(eq=False)
 class RuleSet:
     """The selected bundles with their parameters filled in."""
 
@@ -160,3 +161,8 @@ class RuleSet:
     def inputs(self) -> set[Input]:
         """Only those that something can read."""
         return set[Input]().union(*(each.judging_inputs | each.reconciling_inputs for each in self.policies))
+
+    @cached_property
+    def groups(self) -> set[str]:
+        """The API groups that inputs are declared by."""
+        return {group for each in self.inputs for group in each.groups}

@@ -46,6 +46,9 @@ class View:
         known = self._rules.resources.get(kind_of(obj))
         return self.discovered(known or Resource.of(obj["apiVersion"], obj["kind"]))
 
+    def placed(self, obj: Json) -> Json:
+        return self.resource(obj).placed(obj)
+
     def discovered(self, resource: Resource) -> Resource:
         found = self.kinds.get(resource.kind)
         return Resource(resource.kind, resource.version, found.plural, found.scope) if found else resource

@@ -54,8 +54,7 @@ def audit(rules: RuleSet, workspace: Workspace, today: date, progress: Progress 
 def everything_in(engine: Engine, documents: Sequence[Document]) -> list[Subject]:
     """An audit of each object that exists, with the last of `documents` that defines it."""
     sources: dict[Ref, Document] = {
-        ref_of(engine.view.resource(document.value).placed(document.value)): document
-        for document in documents
+        ref_of(engine.view.placed(document.value)): document for document in documents
     }
     return [(request, sources.get(request.ref)) for request in engine.auditing_everything()]
 
