@@ -140,6 +140,8 @@ class Query:
     resource: Resource
     namespace: str = ""
     name: str = ""
+    # Only a saving: a source may still give objects that it does not match.
+    field_selector: str = ""
 
     def selects(self, ref: Ref) -> bool:
         return (

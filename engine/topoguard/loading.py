@@ -10,7 +10,7 @@ from typing import Any
 
 from topoguard import cache
 from topoguard.bundle import builtin
-from topoguard.bundle.compiler import Compiled, compile_bundles, compile_detect
+from topoguard.bundle.compiler import PLACEMENT, Compiled, compile_bundles, compile_detect
 from topoguard.bundle.config import Config
 from topoguard.bundle.expressions import Site
 from topoguard.bundle.models import Override
@@ -36,11 +36,16 @@ class Settings:
     feature_gates: Mapping[str, bool] = field(default_factory=dict)
 
 
-def load(settings: Settings, source: Source = lambda _: ()) -> Compiled:
-    """`source` is read only to detect the version of a bundle that is named without one."""
+def load(settings: Settings, source: Source = lambda _: (), places: bool = False) -> Compiled:
+    """`source` is read only to detect the version of a bundle that is named without one.
+
+    With `places`, the libraries of placement are there whichever bundles are selected.
+    """
     config = settings.config
     gates = {**config.spec.feature_gates, **settings.feature_gates}
-    selection = select(_wanted(settings), gates, partial(detects, source=source))
+    selection = select(
+        _wanted(settings) + [Wanted(PLACEMENT, active=False)] * places, gates, partial(detects, source=source)
+    )
     # With -b, the config may be meant for other bundles than these.
     in_config: Callable[[str], bool] = (lambda _: True) if settings.refs else _is_built_in_parameter
     given = [

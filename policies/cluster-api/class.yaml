@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: capi-class}
 spec:
   description: A ClusterClass is sound, and keeps what its Clusters rely on.
-  imports: [capi-model as model, lists as lists]
+  imports: [capi-model as model]
   match: {resources: [model.clusterClass]}
 
   inputs:
@@ -89,7 +89,8 @@ spec:
       operations: [UPDATE]
       forEach: worker in variables.oldClass.workers
       expression: worker.class in model.workerClasses(variables.class, worker.list) || usersOf(worker) == []
-      message: the ${worker.list} class '${worker.class}' is used by Cluster ${lists.aFewOf(usersOf(worker))}
+      message: the ${worker.list} class '${worker.class}' is used by Cluster
+      names: usersOf(worker)
       fieldPath: spec.workers.${worker.list}
       hint: move those workers to another class first
 
@@ -106,5 +107,6 @@ spec:
       description: A ClusterClass cannot be deleted while a Cluster refers to it.
       operations: [DELETE]
       expression: variables.users == []
-      message: the class is used by Cluster ${lists.aFewOf(variables.users.map(cluster, cluster.name))}
+      message: the class is used by Cluster
+      names: variables.users.map(cluster, cluster.name)
       hint: delete those Clusters, or move them to another class, first

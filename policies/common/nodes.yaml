@@ -13,22 +13,27 @@ spec:
   inputs:
     - name: nodes
       description: |
-        Taints that come and go with a node's health or a drain are left out: they do not say what could ever fit.
+        Kubernetes' own taints come and go with a node's health or a drain, so they are kept apart, in `passingTaints`.
+        `absence` says why it takes no pods for now, or is ''.
         Nodes of one `size` have the same allocatable. A label that a manifest leaves unquoted is read as text,
         and listed in `unquoted`. A heartbeat changes nothing here.
       resource: {apiVersion: v1, kind: Node}
       projection: |
         cel.bind(allocatable, object.?status.?allocatable.or(object.?status.?capacity).orValue({}),
         cel.bind(labels, object.metadata.?labels.orValue({}),
-        cel.bind(unquoted, labels.transformList(key, value, string(value) != value, key), {
+        cel.bind(unquoted, labels.transformList(key, value, string(value) != value, key),
+        cel.bind(taints, object.?spec.?taints.orValue([]).map(taint, taint.effect != 'PreferNoSchedule',
+            {'key': taint.key, 'effect': taint.effect, 'value': taint.?value.orValue('')})
+          .groupBy(taint, taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/')),
+        cel.bind(readiness, object.?status.?conditions.orValue([]).map(condition,
+            condition.?type.orValue('') == 'Ready', condition.?status.orValue('') in ['True', true]), {
           'name': object.metadata.name,
           'labels': size(unquoted) == 0 ? labels : labels.transformMap(key, value, string(value)),
           ?'unquoted': optional.ofNonZeroValue(unquoted),
           'allocatable': amountsOf(allocatable),
           'size': allocatable.transformList(resource, amount, resource + '=' + string(amount)).sort().join(','),
-          'taints': object.?spec.?taints.orValue([]).map(taint,
-            taint.effect != 'PreferNoSchedule' && !taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/'),
-            {'key': taint.key, 'effect': taint.effect, 'value': taint.?value.orValue('')}),
-          'ready': object.?status.?conditions.orValue([]).exists(condition,
-            condition.?type.orValue('') == 'Ready' && condition.?status.orValue('') in ['True', true]),
-        })))
+          'taints': taints[?false].orValue([]),
+          ?'passingTaints': taints[?true],
+          'ready': true in readiness,
+          'absence': object.?spec.?unschedulable.orValue(false) == true ? 'cordoned' : false in readiness ? 'not ready' : '',
+        })))))

@@ -8,7 +8,6 @@ spec:
     - grove-import-domains as naming
     - grove-import-levels as proposal
     - grove-kai as kai
-    - lists as lists
   parameters:
     - name: import.kind
       type: string
@@ -107,7 +106,8 @@ spec:
       expression: size(proposal.outsiders) == 0
       message: >-
         ${size(proposal.outsiders)} of ${size(cluster.inputs.nodes.list())} nodes lack a level's label,
-        and would be outside the topology: ${lists.aFewOf(proposal.outsiders)}
+        and would be outside the topology:
+      names: proposal.outsiders
       hint: if they should run constrained pods, label them or choose fewer import.keys
 
     - id: import-levels-nest

@@ -1,70 +1,65 @@
 apiVersion: topoguard.io/v1
 kind: Policy
-metadata: {name: grove-fit}
+metadata: {name: gang-fit}
 spec:
-  description: Gangs that no domain could hold, even with nothing else running.
-  imports:
-    - cluster-nodes as cluster
-    - grove-sets as workload
-    - grove-topologies as topology
-    - packing as packing
-    - scheduling as scheduling
-  match: {resources: [workload.podCliqueSet]}
-  functions:
-    - name: podsOf
-      description: The minAvailable pods of these cliques, so many times over.
-      parameters: [names, times]
-      expression: |
-        names.map(name, name in variables.pods && times > 0, times == 1 ? variables.pods[name]
-          : variables.pods[name].merge({'count': variables.pods[name].count * double(times)}))
-    - name: gangOf
-      description: A group's constraint holds for each replica. The set's holds minAvailable replicas of each group.
-      parameters: [owner]
-      expression: |
-        has(owner.pod) ? podsOf([owner.name], 1)
-          : has(owner.cliqueNames) ? podsOf(owner.cliqueNames, 1)
-          : podsOf(workload.cliqueNames.filter(name, !(name in workload.memberships)), 1) +
-            workload.groups.map(group, podsOf(group.cliqueNames, group.minAvailable)).flatten()
-  variables:
-    - name: capacityKnown
-      expression: cluster.inputs.nodes.list().exists(node, size(node.allocatable) > 0)
-    - name: pods
-      description: By clique name.
-      expression: |
-        workload.cliques.filter(c, c.minAvailable > 0).groupBy(c, c.name).transformMap(name, found, {
-          'count': double(found[0].minAvailable),
-          'requests': scheduling.requestsOf(found[0].pod),
-          'placement': scheduling.placementOf(found[0].pod),
-        })
-    - name: packed
-      description: The required domains that are levels. Grove leaves the others out.
-      expression: topology.requiredDomains.filter(use, topology.keys[use.name] != '')
-    - name: shortfalls
-      expression: |
-        variables.packed.map(use, {
-          'use': use,
-          'why': packing.shortfallOf(topology.keys[use.name], use.name, gangOf(use.constraint.owner)),
-        }).filter(gang, gang.why != '')
+  description: Gangs that could not start even with nothing else running.
+  imports: [gang-placement as placement, provided as provided]
+  match: {resources: [provided.workloads]}
   rules:
     - id: gang-fits
-      description: What must be packed together fits in the largest domain at that level, among the nodes it may use.
+      description: Some node can hold each pod, and the scheduler would find each gang a place on the empty cluster.
       severity: warning
-      when: size(variables.packed) > 0
-      skip: {when: "!variables.capacityKnown", reason: no Nodes in view that report their capacity}
-      forEach: gang in variables.shortfalls
-      message: ${gang.use.constraint.label} ${gang.why}
-      fieldPath: ${topology.domainPath(gang.use)}
-      hint: add nodes, require a broader level, or ask for less; until then the gang cannot be placed
+      skip:
+        when: "!placement.capacityKnown || placement.ever.verdict == 'unknown'"
+        reason: no Nodes in view that report their capacity
+        reasonExpression: "placement.capacityKnown ? placement.ever.doubts[0] : ''"
+      forEach: cause in placement.ever.causes
+      message: ${cause.message}
+      fieldPath: ${cause.path}
+      hint: ${cause.hint}
+---
+apiVersion: topoguard.io/v1
+kind: Policy
+metadata: {name: grove-fit}
+spec:
+  description: Whether a set can start, and whether its pods run where it requires.
+  imports: [gang-placement as placement, grove-sets as workload]
+  match: {resources: [workload.podCliqueSet]}
   conditions:
     - type: TopologyUnsatisfiable
       description: Whether some gang of the set can never fit on the present nodes.
       healthy: "False"
-      when: params.topology.enabled && size(variables.packed) > 0 && variables.capacityKnown
+      when: |
+        params.topology.enabled && placement.capacityKnown && (placement.ever.packed || placement.ever.verdict == 'never')
       cases:
-        - when: size(variables.shortfalls) > 0
+        - when: placement.ever.verdict == 'never'
           status: "True"
           reason: GangCannotFit
-          message: ${variables.shortfalls.map(gang, gang.use.constraint.label + ' ' + gang.why).join('. ')}
+          message: ${placement.ever.causes.map(cause, cause.message).join('. ')}
+        - when: placement.now.verdict == 'unknown'
+          status: Unknown
+          reason: PlacementUnknown
+          message: ${placement.now.doubts.join('. ')}
+        - when: placement.now.verdict == 'waits'
+          status: "False"
+          reason: WaitingForCapacity
+          message: It fits the cluster, but not what is free now. `topoguard fit` says what is in the way.
         - status: "False"
           reason: CapacitySufficient
-          message: No gang needs more than the largest domain at its level offers.
+          message: Every gang that the set needs to start has a place.
+    - type: TopologyPlacementViolated
+      description: Whether a gang's running pods span domains that it requires to be one.
+      healthy: "False"
+      when: params.topology.enabled && placement.podsInView && placement.placed.packed
+      cases:
+        - when: size(placement.placed.splits) > 0
+          status: "True"
+          reason: GangSplit
+          message: ${placement.placed.splits.join('. ')}
+        - when: size(placement.placed.unseen) > 0
+          status: Unknown
+          reason: NodesNotInView
+          message: "Some of its pods are on nodes that are not in view: ${placement.placed.unseen}"
+        - status: "False"
+          reason: PlacementHolds
+          message: The running pods of each gang share the domain that it requires.

@@ -61,7 +61,8 @@ spec:
       description: A topology that sets use is not deleted, unless it is already terminating.
       operations: [DELETE]
       expression: has(oldObject.metadata.deletionTimestamp) || size(variables.users) == 0
-      message: the topology is in use by ${lists.aFewOf(variables.users.map(set, set.name))}
+      message: the topology is in use by
+      names: variables.users.map(set, set.name)
       hint: delete those sets first; ${variables.override}
 
     - id: level-in-use
@@ -69,7 +70,8 @@ spec:
       operations: [UPDATE]
       forEach: domain in variables.before.without(variables.after.keys())
       expression: size(usersOf(domain)) == 0
-      message: the level ${domain} is in use by ${lists.aFewOf(usersOf(domain))}
+      message: the level ${domain} is in use by
+      names: usersOf(domain)
       fieldPath: spec.levels
       hint: keep the level until those sets are gone; ${variables.override}
 
@@ -77,7 +79,8 @@ spec:
       description: Levels are not reordered so that a set's parent becomes narrower than its child.
       operations: [UPDATE]
       expression: size(variables.inverted) == 0
-      message: in this order, a constraint is narrower than one below it in ${lists.aFewOf(variables.inverted)}
+      message: in this order, a constraint is narrower than one below it in
+      names: variables.inverted
       fieldPath: spec.levels
       hint: keep the order until those sets are gone; ${variables.override}
 
@@ -89,7 +92,7 @@ spec:
       expression: |
         variables.before[?level.value.domain].orValue(level.value.key) == level.value.key ||
         size(usersOf(level.value.domain)) == 0
-      message: >-
-        the key of ${level.value.domain} changes while it is in use by ${lists.aFewOf(usersOf(level.value.domain))}
+      message: the key of ${level.value.domain} changes while it is in use by
+      names: usersOf(level.value.domain)
       fieldPath: ${level.path}.key
       hint: their running pods were placed by ${variables.before[level.value.domain]}; restart them afterwards

@@ -20,6 +20,9 @@ from topoguard.core.shapes import Shape
 from topoguard.kinds import Kind, Resource
 from topoguard.problems import Problem, TopoguardError, did_you_mean, in_file_order
 
+# The name of both the built-in bundle and its library.
+PLACEMENT = "gang-placement"
+
 
 @dataclass
 class Compiled:
@@ -59,6 +62,7 @@ def compile_bundles(
     for unit, bundle in libraries.units.items():
         if bundle in active:
             libraries.namespace(unit)
+    placement = libraries.built_in(PLACEMENT)
     policies, shapes = list(sites), compiler.shapes()
     provided = {name: definition.program for name, definition in libraries.provided.variables.items()}
     idle = (policy.name for policy in policies if not (policy.standalone or policy.resources))
@@ -71,6 +75,8 @@ def compile_bundles(
     policies += [policy for policy in others if policy.rules]
     rules = compiler.finish(policies, shapes)
     rules.bundles, rules.notes, rules.provided = [bundle.id for bundle in active], selection.notes, provided
+    rules.placement = {name: each.program for name, each in placement.variables.items()} if placement else {}
+    rules.workloads = libraries.provided.resources["workloads"]
     return Compiled(rules, selection, compiler.parameters, compiler.linker, libraries, sites)
 
 

@@ -69,6 +69,11 @@ class Libraries:
         unit, self.namespaces[unit] = provided(ready, self._linker)
         return self.namespaces[unit]
 
+    def built_in(self, name: str) -> Namespace | None:
+        """Or the edited copy that stands in for it. None if no selected bundle has it."""
+        unit = self._named.get(("Library", True, name))
+        return self.namespace(unit) if unit else None
+
     def _rank(self, unit: Unit) -> tuple[bool, bool]:
         """Of two libraries with one name the lower counts, so an edited copy's serves all built-ins."""
         return unit.deprecated, unit.model.kind == "Library" and builtin.includes(self._owners[unit])

@@ -88,6 +88,9 @@ class InputSpec(Target):
     filter: Cel | None = Field(None, description="Leaves out each object for which it is false.")
     projection: Cel | None = Field(None, description="What is kept of each object. Default: all of it.")
     indexes: dict[Identifier, Cel] = Field({}, description="Each gives an object's key, or a list of keys.")
+    field_selector: str = Field("", description="Spares the API server sending what the filter leaves out.")
+    optional: bool = Field(False, description="Without the right to read it, it is empty and forbidden().")
+    watched: Cel | None = Field(None, description="Over params. While false it is empty in serve alone.")
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -137,6 +140,7 @@ class SkipSpec(Model):
 
     when: Cel
     reason: str
+    reason_expression: Cel | None = Field(None, description="A more exact reason, unless it gives ''.")
 
 
 class RuleSpec(Model):
@@ -152,6 +156,7 @@ class RuleSpec(Model):
     expression: Cel = Field("false", description="True when all is well. Without it, each item is a finding.")
     message: str = Field("", description="What is wrong. May hold ${expression}.")
     message_expression: Cel | None = Field(None, description="The message as one expression.")
+    names: Cel | None = Field(None, description="A list to end the message with: a few, or in JSON all.")
     field_path: str = Field("", description="The field at fault. May hold ${expression}.")
     hint: str = Field("", description="How to mend it. May hold ${expression}.")
     fix: Cel | None = Field(None, description="A list of {set, value}, {remove} and {move, to} steps.")

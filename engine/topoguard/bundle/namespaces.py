@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
 
@@ -16,6 +16,7 @@ from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import INPUT_FUNCTIONS
 from topoguard.fields import Json
 from topoguard.kinds import Kind, Query, Resource
+from topoguard.placement.functions import PLACEMENT_FUNCTIONS
 from topoguard.problems import did_you_mean
 
 REQUEST_NAMES = frozenset({"object", "oldObject", "request"})
@@ -75,7 +76,7 @@ class Namespace:
         self.providers: list[tuple[ProviderSpec, Resource, Definition]] = []
         self.name = site.document.value["metadata"]["name"]
         self._included: set[str] = set()
-        self._hosts = (*INPUT_FUNCTIONS, *hosts)
+        self._hosts = (*INPUT_FUNCTIONS, *PLACEMENT_FUNCTIONS, *hosts)
         self._environment: Environment | None = None
 
     def include(self, library: Namespace, site: Site | None) -> None:
@@ -135,13 +136,14 @@ class Namespace:
         resource = self.resource(site.at("resource"), target.resource)
         namespace = self._constant_text(site.at("namespace"), target.namespace)
         name = self._constant_text(site.at("objectName"), target.object_name)
-        return Query(resource, namespace, name) if self.enabled(site, target) else None
+        return Query(resource, namespace, name) if self.holds(site.at("enabled"), target.enabled) else None
 
-    def enabled(self, site: Site, target: Target) -> bool:
-        if target.enabled is None:
-            return True
-        program = self.workshop.compile(self._over_params(), site.at("enabled"), target.enabled)
-        return self._constant(program, bool) is True
+    def holds(self, site: Site, text: str | None) -> bool:
+        """A condition over params, which holds if it is not written."""
+        return (
+            text is None
+            or self._constant(self.workshop.compile(self._over_params(), site, text), bool) is True
+        )
 
     def _constant_text(self, site: Site, text: str) -> str:
         parts = self.workshop.template(self._over_params(), site, text) if text else ()
@@ -223,8 +225,10 @@ class Namespace:
 
     def _define_input(self, declared: Input, spec: InputSpec) -> None:
         site = self.linker.sites[declared]
-        declared.query = self.query(site, spec)
-        declared.groups = spec.groups if spec.groups and self.enabled(site, spec) else ()
+        query = self.query(site, spec)
+        declared.query = query and replace(query, field_selector=spec.field_selector)
+        declared.groups = spec.groups if spec.groups and self.holds(site.at("enabled"), spec.enabled) else ()
+        declared.optional, declared.watched = spec.optional, self.holds(site.at("watched"), spec.watched)
         declared.filter = self.optional(site.at("filter"), spec.filter)
         declared.projection = self.optional(site.at("projection"), spec.projection)
         declared.indexes = {

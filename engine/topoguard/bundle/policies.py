@@ -82,8 +82,24 @@ def compile_policy(
 
 
 def _parts(rule: Rule) -> list[object]:
-    texts = (rule.message_expression, *rule.message, *rule.field_path, *rule.hint, *(rule.key or ()))
-    return [rule.when, rule.skip_when, rule.for_each, rule.expression, rule.fix, rule.measure, *texts]
+    texts = [
+        rule.message_expression,
+        *rule.message,
+        rule.names,
+        *rule.field_path,
+        *rule.hint,
+        *(rule.key or ()),
+    ]
+    return [
+        rule.when,
+        rule.skip_when,
+        rule.for_each,
+        rule.expression,
+        rule.fix,
+        rule.measure,
+        *texts,
+        rule.skip_reason_expression,
+    ]
 
 
 def item_name(for_each: str) -> str:
@@ -106,6 +122,9 @@ def _rule(spec: models.RuleSpec, site: Site, namespace: Namespace, ratchet: bool
         when=namespace.optional(site.at("when"), spec.when),
         skip_when=namespace.optional(site.at("skip", "when"), spec.skip.when if spec.skip else None),
         skip_reason=spec.skip.reason if spec.skip else "",
+        skip_reason_expression=namespace.optional(
+            site.at("skip", "reasonExpression"), spec.skip.reason_expression if spec.skip else None
+        ),
         for_each=for_each,
         expression=namespace.compile(site.at("expression"), spec.expression, item),
         message=message or [f"failed expression: {spec.expression}"],
@@ -116,6 +135,7 @@ def _rule(spec: models.RuleSpec, site: Site, namespace: Namespace, ratchet: bool
         # A message may well hold the measure, so with one it no longer tells findings apart.
         key=namespace.template(site.at("key"), spec.key or "", item) if spec.key or spec.measure else None,
         measure=namespace.optional(site.at("measure"), spec.measure, item),
+        names=namespace.optional(site.at("names"), spec.names, item),
         locate=site.at("id").locate,
     )
 
@@ -145,4 +165,8 @@ def _output(spec: models.OutputSpec, site: Site, namespace: Namespace) -> Output
         expression=namespace.compile(site.at(key), text),
         locate=site.at("name").locate,
     )
-    return output if output.query or (spec.status and namespace.enabled(site, spec)) else None
+    return (
+        output
+        if output.query or (spec.status and namespace.holds(site.at("enabled"), spec.enabled))
+        else None
+    )

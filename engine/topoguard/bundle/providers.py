@@ -49,6 +49,9 @@ class PodSet(_Computed):
     spec: dict[str, Any]
     count: Count
     min_count: Count
+    # Where `spec` is written, and the pods' annotations.
+    path: str | None = None
+    annotations: dict[str, str] | None = None
 
 
 class Gang(_Computed):
@@ -57,6 +60,9 @@ class Gang(_Computed):
     label: str
     path: str = ""
     topology: TopologyRef | None = None
+    # Of the root: the scheduler, where the pods do not name it, and its queue there.
+    scheduler: str | None = None
+    queue: str | None = None
     required: str = ""
     preferred: str = ""
     copies: Count = 1

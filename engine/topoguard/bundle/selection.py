@@ -24,6 +24,8 @@ class Wanted:
     version: str = ""
     digest: str = ""
     locate: Callable[[], Location | None] = lambda: None
+    # False for one that is wanted only for its libraries.
+    active: bool = True
 
     def problem(self, message: str, hint: str = "") -> TopoguardError:
         return TopoguardError(Problem(message, self.locate(), hint))
@@ -95,7 +97,7 @@ class _Selector:
         if problems := [problem for entry in wanted for problem in self._settle_explicit(entry, ())]:
             raise TopoguardError(problems)
         for entry in wanted:
-            self._include(self._resolve(entry), True, ())
+            self._include(self._resolve(entry), entry.active, ())
         return self._selection
 
     def _settle_explicit(self, wanted: Wanted, above: tuple[Bundle, ...]) -> Iterator[Problem]:

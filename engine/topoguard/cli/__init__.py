@@ -12,7 +12,7 @@ from topoguard.problems import TopoguardError
 from topoguard.version import __version__
 
 # In the order that help shows them. Each is `command` in the module of that name.
-_COMMANDS = "check audit plan fix render serve manifests init test lint explain eval bundle".split()  # noqa: SIM905
+_COMMANDS = "check audit fit tree plan fix render serve manifests init test lint explain eval bundle".split()  # noqa: SIM905
 
 
 class _Topoguard(click.Group):

@@ -12,6 +12,7 @@ from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
 from topoguard.loading import Settings, load
 from topoguard.report.plan import as_json, as_markdown, as_text
+from topoguard.runs.node_edits import NodeEdits, concerns_nodes
 from topoguard.runs.planning import plan
 
 _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
@@ -26,6 +27,19 @@ _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 @click.option(
     "--from-set", multiple=True, metavar="KEY=VALUE", help="A parameter before, and after unless --set."
 )
+@click.option(
+    "--cordon", multiple=True, metavar="SELECTOR", help="Cordon the Nodes that it matches. Repeatable."
+)
+@click.option(
+    "--drain", multiple=True, metavar="SELECTOR", help="Cordon them, and evict their pods. Repeatable."
+)
+@click.option(
+    "--relabel",
+    multiple=True,
+    nargs=2,
+    metavar="SELECTOR KEY=VALUE",
+    help="Label them; KEY- removes one. Repeatable.",
+)
 @format_option(*_FORMATS)
 def command(
     paths: Sequence[str],
@@ -34,31 +48,40 @@ def command(
     settings: Settings,
     from_bundle: Sequence[str],
     from_set: Sequence[str],
+    cordon: Sequence[str],
+    drain: Sequence[str],
+    relabel: Sequence[tuple[str, str]],
     output: str,
 ) -> None:
     """Show what a change does to what exists. Exit status 1 if anything gets worse.
 
-    Before is the state under the config. The change is PATH, --delete, --set, -b and --feature-gates.
-    Beside PATH or --delete, though, -b and --feature-gates choose the rules of both sides, unless
-    --from-bundle is given.
+    Before is the state under the config. The change is PATH, --delete, --cordon, --drain, --relabel,
+    --set, -b and --feature-gates. Beside a change of objects, though, -b and --feature-gates choose the
+    rules of both sides, unless --from-bundle is given.
     """
     if not state:
         raise click.UsageError("say what exists, with --state PATH or --live")
     chooses_rules = bool(settings.refs or settings.feature_gates)
-    if not (paths or delete or chooses_rules or settings.params or from_bundle):
-        raise click.UsageError("say what changes: a PATH, --delete, --set, -b or --feature-gates")
+    edits = NodeEdits(cordon, drain, relabel)
+    changes_objects = paths or delete or edits
+    if not (changes_objects or chooses_rules or settings.params or from_bundle):
+        raise click.UsageError(
+            "say what changes: a PATH, --delete, --cordon, --drain, --relabel, --set, -b or --feature-gates"
+        )
     before = Settings(settings.config, from_bundle, options.assignments(from_set, "--from-set"))
     after = replace(settings, params={**before.params, **settings.params})
     notes = []
-    if paths or delete:
+    if changes_objects:
         if chooses_rules and not from_bundle:
             before = replace(after, params=before.params)
             notes.append("the bundles given apply to both sides; to compare bundles too, add --from-bundle")
         if settings.params and not from_set:
             notes.append("--set is part of the change; for a value that holds already, use --from-set")
     with state.open(paths, delete, progress("reading")) as workspace:
-        rules = load(before, workspace.state).rules, load(after, workspace.everything).rules
-        result = replace(plan(*rules, workspace, options.today(), progress("judging")), notes=notes)
+        places = bool(edits) or concerns_nodes(workspace)
+        rules = load(before, workspace.state, places).rules, load(after, workspace.everything, places).rules
+        result = plan(*rules, workspace, edits, options.today(), progress("judging"))
+    result = replace(result, notes=[*notes, *result.notes])
     print_problems(result.after.problems)
     click.echo(_FORMATS[output](result))
     sys.exit(result.exit_status)

@@ -6,6 +6,7 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
+from heapq import nsmallest
 
 from topoguard.cluster import telemetry
 from topoguard.cluster.cache import Cache
@@ -13,7 +14,7 @@ from topoguard.cluster.connection import ApiError
 from topoguard.cluster.pacing import SharedCalls
 from topoguard.core.definitions import Input
 from topoguard.core.results import Finding, Request, Result
-from topoguard.core.tables import AllObjects, IndexEntry, OneObject, PickedKey, TableRead
+from topoguard.core.tables import AllObjects, DerivedPart, IndexEntry, OneObject, PickedKey, TableRead
 from topoguard.engine import today
 from topoguard.fields import Json, format_path
 from topoguard.kinds import Kind, Ref
@@ -24,7 +25,9 @@ _CONFIRM_SECONDS = 5
 _CONFIRM_ROUNDS = 4
 # A kind with more objects is not listed again for a denial: only the objects behind it are read.
 _MOST_RELISTED = 200
+# For each key of an index, and in all for one denial.
 _MOST_REREAD = 20
+_MOST_FRESH_READS = 100
 _MOST_SHOWN = 100
 
 # One object, or all of a kind.
@@ -66,15 +69,20 @@ class Admission:
         with suppress(TimeoutError):
             async with asyncio.timeout(_CONFIRM_SECONDS):
                 for _ in range(_CONFIRM_ROUNDS):
-                    due = set(self._doubts(result)) - done
+                    doubts = set(self._doubts(result)) - done
+                    due = nsmallest(_MOST_FRESH_READS - len(done), doubts, key=lambda read: self._rank(*read))
                     if not due:
                         break
                     await asyncio.gather(
                         *(self._calls.run(read, partial(self._reread, *read)) for read in due)
                     )
-                    done |= due
+                    done.update(due)
                     result = self._cache.engine.evaluate(result.request, today())
         return result
+
+    def _rank(self, kind: Kind, ref: Ref | None) -> tuple[bool, int, str]:
+        """Listings first, then the objects of small kinds, which a large one must not crowd out."""
+        return ref is not None, len(self._cache.watches[kind].versions), str(ref or kind)
 
     async def _reread(self, kind: Kind, ref: Ref | None) -> None:
         # If the API server cannot say, the cache's verdict stands.
@@ -92,11 +100,15 @@ class Admission:
             if not (watch := self._cache.watches.get(kind)):
                 continue
             match key:
+                case _ if watch.forbidden and key.table.input.optional:
+                    pass
                 case _ if not (watch.synced and watch.endpoint):
                     yield kind, None
                 case OneObject():
                     yield kind, Ref(kind, *key.key)
-                case AllObjects() | IndexEntry() | PickedKey() if len(watch.versions) <= _MOST_RELISTED:
+                case AllObjects() | IndexEntry() | PickedKey() | DerivedPart() if (
+                    len(watch.versions) <= _MOST_RELISTED
+                ):
                     yield kind, None
                 case IndexEntry():
                     # With no hit to check, the key may at least be the missing object's name.

@@ -158,4 +158,5 @@ def _root(api_version: str) -> str:
 
 def _selector(query: Query) -> dict[str, str]:
     escaped = query.name.translate({ord(special): "\\" + special for special in "\\,="})
-    return {"fieldSelector": f"metadata.name={escaped}"} if escaped else {}
+    terms = ",".join(filter(None, [escaped and f"metadata.name={escaped}", query.field_selector]))
+    return {"fieldSelector": terms} if terms else {}

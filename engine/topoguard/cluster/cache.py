@@ -13,7 +13,7 @@ from topoguard.cluster.needs import Needs
 from topoguard.cluster.pacing import stop
 from topoguard.cluster.watches import Watch
 from topoguard.core.reads import ReadKey
-from topoguard.core.results import Unreadable
+from topoguard.core.results import Forbidden, Unreadable
 from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.kinds import Kind, Query, Ref
@@ -33,6 +33,9 @@ class Cache:
         self._packed: dict[Ref, bytes] = {}
         self._tasks: list[asyncio.Task[None]] = []
         self._closed = False
+        for declared in needs.rules.inputs:
+            if not declared.watched:
+                self.engine.view.disable(declared)
         for query in needs.watches:
             self._start(query)
 
@@ -43,13 +46,20 @@ class Cache:
     @property
     def unsynced(self) -> list[str]:
         """Why each kind that cannot be read cannot."""
-        return [_why_not(watch) for watch in self.watches.values() if not watch.synced]
+        waiting = (watch for watch in self.watches.values() if not watch.synced)
+        optional = self._needs.optional_kinds
+        return [
+            _why_not(each)
+            for each in waiting
+            if not (each.forbidden and each.query.resource.kind in optional)
+        ]
 
     def __call__(self, query: Query) -> Iterable[Json]:
         """The view asks only for what no watch has completed."""
         if query.resource.scope == "File":
             return ()
-        raise Unreadable(_why_not(self.watches.get(query.resource.kind) or self._start(query)))
+        watch = self.watches.get(query.resource.kind) or self._start(query)
+        raise (Forbidden if watch.forbidden else Unreadable)(_why_not(watch))
 
     def serves(self, query: Query) -> bool:
         watch = self.watches.get(query.resource.kind)

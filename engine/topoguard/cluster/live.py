@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 from topoguard.cluster.api import Api, Endpoint
 from topoguard.cluster.connection import ApiError, Connection, tolerating
-from topoguard.core.results import Unreadable
+from topoguard.core.results import Forbidden, Unreadable
 from topoguard.fields import Json
 from topoguard.kinds import Query, Ref, Resource, ref_of
 from topoguard.problems import TopoguardError
@@ -26,6 +26,7 @@ class LiveCluster:
         self._connection = Connection(kubeconfig, context)
         self._api = Api(self._connection)
         self._runner = asyncio.Runner()
+        self._refusals: dict[Query, Forbidden] = {}
 
     def __enter__(self) -> Self:
         try:
@@ -43,12 +44,17 @@ class LiveCluster:
         """None if the kind is not served."""
         if query.resource.scope == "File":
             return []
+        if query in self._refusals:
+            raise self._refusals[query].with_traceback(None)
         try:
             with tolerating(410):
                 return self._run(self._list(query))
             return self._run(self._list(query))
         except ApiError as error:
-            raise Unreadable(f"cannot list {query.resource.kind}: {error.message}") from None
+            message = f"cannot list {query.resource.kind}: {error.message}"
+            if error.status == 403:
+                raise self._refusals.setdefault(query, Forbidden(message)) from None
+            raise Unreadable(message) from None
 
     def get(self, which: Json | Ref) -> Json | None:
         """A Ref has no version, so it is read in the preferred one."""

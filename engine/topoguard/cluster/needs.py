@@ -67,9 +67,14 @@ class Needs:
 
     @property
     def inputs(self) -> set[Input]:
-        if self.reconciles:
-            return self.rules.inputs
-        return set[Input]().union(*(policy.judging_inputs for policy in self.rules.policies))
+        judging = set[Input]().union(*(policy.judging_inputs for policy in self.rules.policies))
+        return {each for each in (self.rules.inputs if self.reconciles else judging) if each.watched}
+
+    @property
+    def optional_kinds(self) -> set[Kind]:
+        """Those that it can do without, as under the RBAC of an earlier install."""
+        vital = self._whole + _queries(each for each in self.inputs if not each.optional)
+        return {query.resource.kind for query in self.watches} - {query.resource.kind for query in vital}
 
     @property
     def groups(self) -> set[str]:
@@ -88,13 +93,15 @@ class Needs:
     @property
     def watches(self) -> list[Query]:
         """One for each kind, narrowed only as far as all who use that kind agree."""
-        queries = self.subjects + [query for query, _ in self.outputs] + _queries(self.inputs)
+        queries = self._whole + _queries(self.inputs)
         groups, merged = self.groups, dict[Kind, Query]()
         for query in queries:
             kind = query.resource.kind
             first = merged.get(kind, Query(query.resource) if kind.group in groups else query)
-            namespace = query.namespace if query.namespace == first.namespace else ""
-            merged[kind] = Query(first.resource, namespace, query.name if query.name == first.name else "")
+            narrowings = ((each.namespace, each.name, each.field_selector) for each in (first, query))
+            merged[kind] = Query(
+                first.resource, *(a if a == b else "" for a, b in zip(*narrowings, strict=True))
+            )
         return list(merged.values())
 
     @property
@@ -133,6 +140,16 @@ class Needs:
             rules[failure].append({**rule, "operations": sorted(wanted)})
         rules["Fail"] += [rule for policy in policies for rule in policy.patterns]
         return rules
+
+    @property
+    def vital_rights(self) -> set[Right]:
+        optional = self.optional_kinds
+        spare = (query for query in self.watches if query.resource.kind in optional)
+        return self.rights.difference(*(rights_to(_READ, query) for query in spare))
+
+    @property
+    def _whole(self) -> list[Query]:
+        return self.subjects + [query for query, _ in self.outputs]
 
     @property
     def _reconciling(self) -> list[Policy]:

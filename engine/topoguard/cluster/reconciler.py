@@ -20,6 +20,7 @@ from topoguard.cluster.writer import Writer
 from topoguard.core.readers import Readers
 from topoguard.core.reads import ReadKey
 from topoguard.core.results import Finding, Request, Result
+from topoguard.core.tables import DerivedPart
 from topoguard.engine import today
 from topoguard.fields import Json
 from topoguard.kinds import Ref, ref_of
@@ -54,6 +55,9 @@ class Reconciler:
         self._queue = WorkQueue()
         self._readers: Readers[Ref] = Readers(cache.engine.view)
         self._touched: set[ReadKey] = set()
+        # What is derived from a whole input changes all the time on a busy cluster, so it is gathered longer.
+        self._drift: set[ReadKey] = set()
+        self._drifting = asyncio.Event()
         # The version of each subject that its last evaluation, and the write that followed, stand for.
         self._settled: dict[Ref, int] = {}
         self._troubles: dict[Ref, _Trouble] = {}
@@ -68,6 +72,7 @@ class Reconciler:
             async with asyncio.TaskGroup() as tasks:
                 tasks.create_task(self._resync())
                 tasks.create_task(self._sweep())
+                tasks.create_task(self._follow_drift())
                 await self._dispatch(tasks)
         finally:
             self._cache.on_change = lambda _: None
@@ -106,12 +111,25 @@ class Reconciler:
     def _changed(self, keys: set[ReadKey]) -> None:
         if not self._touched:
             asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._absorb)
-        self._touched |= keys
         for key in keys:
+            if isinstance(key, DerivedPart):
+                self._drift.add(key)
+                self._drifting.set()
+                continue
+            self._touched.add(key)
             if isinstance(key, Ref) and key.kind in self._kinds:
                 if self._version(key) is None:
                     self._writer.ledger.forget(key)
                 self._queue.add(key)
+
+    async def _follow_drift(self) -> None:
+        while True:
+            await self._drifting.wait()
+            self._drifting.clear()
+            self._touched |= self._drift
+            self._drift.clear()
+            self._absorb()
+            await asyncio.sleep(self._settings.merge_seconds)
 
     def _absorb(self) -> None:
         touched, self._touched = self._touched, set()

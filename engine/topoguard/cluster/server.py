@@ -181,7 +181,7 @@ class _Server:
     async def _adopt(self, settings: Settings, compiled: Compiled) -> None:
         needs, server = Needs(compiled.rules, self._options.reconciles), settings.config.spec.server
         if self._current:
-            await require_rights(self._api, needs.rights)
+            await require_rights(self._api, needs.vital_rights)
         self._preparing = generation = Generation(self._api, needs, server)
         try:
             await asyncio.wait_for(generation.prepare(), _RELOAD_SYNC_SECONDS if self._current else None)

@@ -36,6 +36,7 @@ class Watch:
         self.endpoint: Endpoint | None = None
         self.versions: dict[Ref, int] = {}
         self.synced = False
+        self.forbidden = False
         self.trouble = "it has not been listed yet"
         self.heard = time.monotonic()
         self._api, self._store, self._seconds = api, store, seconds
@@ -107,7 +108,7 @@ class Watch:
             endpoint = await self._api.find(self.query.resource, max_age)
             if not (self.synced and endpoint == self.endpoint and (self._position or not endpoint)):
                 await self._replace(endpoint)
-                self.endpoint, self.synced = endpoint, True
+                self.endpoint, self.synced, self.forbidden = endpoint, True, False
                 self._store.settle(self)
                 telemetry.log("listed" if endpoint else "not served", kind=str(self.query.resource.kind))
             if not endpoint:
@@ -162,8 +163,8 @@ class Watch:
         if error.message != self.trouble:
             telemetry.warn("cannot watch", kind=str(self.query.resource.kind), cause=error.message)
         self.trouble = error.message
-        if self.synced and (lasting or error.status == 403):
-            self.synced = False
+        if (self.synced and lasting) or (error.status == 403 and not self.forbidden):
+            self.synced, self.forbidden = False, error.status == 403
             self._store.settle(self)
 
 

@@ -30,6 +30,10 @@ class Input:
     indexes: Mapping[str, Program] = field(default_factory=dict)
     # Whether it holds only what is stored, without the objects that are being checked.
     before_change: bool = False
+    # Whether it counts as empty when there is no right to read it.
+    optional: bool = False
+    # Whether a server keeps it. The commands read it either way.
+    watched: bool = True
 
 
 @dataclass(slots=True, eq=False)

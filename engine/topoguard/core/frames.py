@@ -10,7 +10,7 @@ from topoguard.core.call_keys import key_of
 from topoguard.core.definitions import Definition, Input, Names
 from topoguard.core.evaluation import Evaluation
 from topoguard.core.reads import Memo, ReadKey, Reads, Step, Trace
-from topoguard.core.results import Request
+from topoguard.core.results import Forbidden, Request
 from topoguard.core.tables import Table, TableRead
 from topoguard.fields import Json
 from topoguard.kinds import Resource
@@ -26,6 +26,7 @@ class Surroundings(Protocol):
 
     def table(self, declared: Input, resource: Resource | None = None) -> Table: ...
     def load(self, table: Table) -> None: ...
+    def withhold(self, table: Table) -> Table: ...
     def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: bytes) -> Memo: ...
     def discovered(self, resource: Resource) -> Resource: ...
     def resource(self, obj: Json) -> Resource: ...
@@ -106,7 +107,13 @@ class Frame(Evaluation):
         return _unless_error(memo.value)
 
     def open(self, source: Input, kind: Resource | None = None) -> Table:
-        return self.view.table(source, kind)
+        table = self.view.table(source, kind)
+        if source.optional and not table.loaded:
+            try:
+                self.read(table)
+            except Forbidden:
+                return self.view.withhold(table)
+        return table
 
     def read(self, table: Table, *keys: TableRead, whole: bool = False) -> None:
         self.reads.keys.update((TableRead(table), *keys))

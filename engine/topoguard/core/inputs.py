@@ -12,7 +12,7 @@ from topoguard.core.tables import AllObjects, IndexEntry, OneObject, PickedKey, 
 from topoguard.kinds import Resource
 
 
-def _table(scope: Evaluation, receiver: Any, *arguments: Any) -> Table:
+def table_of(scope: Evaluation, receiver: Any, *arguments: Any) -> Table:
     if isinstance(receiver, Input):
         if receiver.groups:
             raise CelError(f"inputs.{receiver.name} holds many kinds: pick one with .of(apiVersion, kind)")
@@ -29,8 +29,8 @@ def _require_strings(arguments: tuple[Any, ...]) -> None:
             raise CelError(f"an input is searched by strings, not by {type_name(argument)}")
 
 
-def _get(scope: Evaluation, receiver: Any, *name: str) -> Any:
-    key = OneObject(_table(scope, receiver, *name), (name[0] if len(name) == 2 else "", name[-1]))
+def read_one(scope: Evaluation, receiver: Any, *name: str) -> Any:
+    key = OneObject(table_of(scope, receiver, *name), (name[0] if len(name) == 2 else "", name[-1]))
     scope.read(key.table, key)
     if (row := key.value()) and row.error:
         raise CelError(row.error)
@@ -38,13 +38,13 @@ def _get(scope: Evaluation, receiver: Any, *name: str) -> Any:
 
 
 def read_all(scope: Evaluation, receiver: Any) -> list[Any]:
-    key = AllObjects(_table(scope, receiver))
+    key = AllObjects(table_of(scope, receiver))
     scope.read(key.table, key, whole=True)
     return key.value()
 
 
 def read_indexed(scope: Evaluation, receiver: Any, index: str, entry: str) -> list[Any]:
-    key = IndexEntry(_table(scope, receiver, index, entry), index, entry)
+    key = IndexEntry(table_of(scope, receiver, index, entry), index, entry)
     if index not in key.table.input.indexes:
         raise CelError(f"inputs.{key.table.input.name} has no index '{index}'")
     scope.read(key.table, key, whole=True)
@@ -56,15 +56,20 @@ def _pick(scope: Evaluation, receiver: Any, *arguments: Any) -> dict[str, Any]:
     *field, keys = arguments
     if not isinstance(keys, list):
         raise CelError(f"pick() needs a list of keys, not {type_name(keys)}")
-    table, paths = _table(scope, receiver, *field, *keys), [(*field, key) for key in keys]
+    table, paths = table_of(scope, receiver, *field, *keys), [(*field, key) for key in keys]
     scope.read(table, *(PickedKey(table, path) for path in paths), whole=True)
     spend(scope, len(table.rows) * (1 + len(keys)))
     return table.pick(paths)
 
 
 def _served(scope: Evaluation, receiver: Any) -> bool:
-    scope.read(table := _table(scope, receiver))
+    scope.read(table := table_of(scope, receiver))
     return table.served
+
+
+def _forbidden(scope: Evaluation, receiver: Any) -> bool:
+    scope.read(table := table_of(scope, receiver))
+    return table.forbidden
 
 
 def _of(scope: Evaluation, receiver: Any, api_version: str, kind: str) -> Table:
@@ -78,10 +83,11 @@ def _of(scope: Evaluation, receiver: Any, api_version: str, kind: str) -> Table:
 
 
 INPUT_FUNCTIONS = (
-    Function("get", _get, range(1, 3), member=True, takes_scope=True),
+    Function("get", read_one, range(1, 3), member=True, takes_scope=True),
     Function("list", read_all, 0, member=True, takes_scope=True),
     Function("lookup", read_indexed, 2, member=True, takes_scope=True),
     Function("pick", _pick, range(1, 3), member=True, takes_scope=True),
     Function("served", _served, 0, member=True, takes_scope=True),
+    Function("forbidden", _forbidden, 0, member=True, takes_scope=True),
     Function("of", _of, 2, member=True, takes_scope=True),
 )

@@ -14,6 +14,7 @@ from topoguard.core.results import Finding, Request, Result, Skip, counterparts,
 from topoguard.core.rules import Policy, Rule
 from topoguard.fields import Edit, FieldPath, parse_path
 from topoguard.kinds import Kind, Resource
+from topoguard.wording import a_few_of
 
 
 class NativePolicy(Policy):
@@ -49,7 +50,9 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Evaluation, result: 
             if rule.when and not scope.holds(rule.when):
                 continue
             if rule.skip_when and scope.holds(rule.skip_when):
-                result.skipped.append(Skip(rule.id, rule.skip_reason))
+                result.skipped.append(
+                    Skip(rule.id, scope.message(rule.skip_reason_expression, [rule.skip_reason]))
+                )
                 continue
             _collect(policy, rule, scope, findings)
         except CelError as error:
@@ -84,6 +87,11 @@ def _finding(policy: Policy, rule: Rule, scope: Evaluation, *item: Any) -> Findi
     finding = Finding(
         rule.id, policy.bundle, rule.severity, message, path, scope.render(rule.hint, *item), fix
     )
+    if rule.names:
+        finding.names = names = to_json(scope.run(rule.names, *item), scope)
+        if type(names) is not list or not all(type(name) is str for name in names):
+            raise CelError("names must give a list of strings")
+        finding.message = f"{message} {a_few_of(names)}".strip()
     if rule.key is not None:
         finding.key = scope.render(rule.key, *item)
     if rule.measure:

@@ -12,6 +12,7 @@ from topoguard.core.reads import Reads, Trace
 from topoguard.fields import Edit, FieldPath, Json
 from topoguard.kinds import API_VERSION, Kind, Query, Ref, Resource, ref_of
 from topoguard.problems import Location
+from topoguard.wording import a_few_of
 
 Operation = Literal["CREATE", "UPDATE", "DELETE", "CONNECT", "AUDIT"]
 Severity = Literal["error", "warning", "info"]
@@ -21,6 +22,10 @@ _POLICIES = Kind(API_VERSION.partition("/")[0], "Policy")
 
 class Unreadable(CelAbort):
     """A kind cannot be read just now, which is never the same as having no objects."""
+
+
+class Forbidden(Unreadable):
+    """The cluster does not grant the right to read a kind."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,6 +95,12 @@ class Finding:
     measure: float | None = None
     # Of a broken match condition: the rules that could have denied, had they run.
     behind: frozenset[str] = frozenset()
+    # All that it is about. The message ends with a few of them.
+    names: Sequence[str] = ()
+
+    @property
+    def whole_message(self) -> str:
+        return self.message.removesuffix(a_few_of(self.names)) + ", ".join(self.names)
 
     @property
     def identity(self) -> Hashable:

@@ -37,12 +37,14 @@ class Rule:
     when: Program | None = None
     skip_when: Program | None = None
     skip_reason: str = ""
+    skip_reason_expression: Program | None = None
     for_each: Program | None = None
     field_path: Template = ()
     hint: Template = ()
     fix: Program | None = None
     key: Template | None = None
     measure: Program | None = None
+    names: Program | None = None
 
 
 @dataclass(slots=True, eq=False)
@@ -145,6 +147,10 @@ class RuleSet:
     shapes: Mapping[Kind, Sequence[Shape]] = field(default_factory=dict)
     # What gives `gangs` and `topologies`, whichever bundles provide them.
     provided: Mapping[str, Program] = field(default_factory=dict)
+    # The kinds that have gangs.
+    workloads: Sequence[Resource] = ()
+    # The variables of the library that `fit`, `tree` and `plan` ask, if it is selected.
+    placement: Mapping[str, Program] = field(default_factory=dict)
     enforcement: Enforcement = field(default_factory=Enforcement)
     # What the user should be told about the selection, such as which version was detected.
     notes: list[str] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,8 @@ from topoguard.kinds import Query
 
 # A namespace and a name.
 Key = tuple[str, str]
+# Hears of each new value, or None, and names the parts of what it keeps that this changes.
+Follower = Callable[[Key, Any], Iterable[Hashable]]
 
 
 @dataclass(slots=True)
@@ -34,6 +36,10 @@ class Table:
         self.picked: set[tuple[str, ...]] = set()
         self.loaded = query is None
         self.served = False
+        self.forbidden = False
+        # What is kept up to date from the rows, by whatever it was asked for under.
+        self.derived: dict[Hashable, Any] = {}
+        self._followers: list[Follower] = []
         self._listing: list[Any] | None = None
 
     def listing(self) -> list[Any]:
@@ -53,6 +59,13 @@ class Table:
             if (parts := {path[-1]: part for path in paths if (part := _part(row, path)) is not None})
         }
 
+    def follow(self, follower: Follower) -> None:
+        """It first hears of every row that there is."""
+        if follower not in self._followers:
+            self._followers.append(follower)
+            for key, row in self.rows.items():
+                follower(key, row.value)
+
     def set(self, key: Key, row: Row | None) -> list[TableRead]:
         old = self.rows.get(key)
         # Python takes true for 1 and 1 for 1.0, but rules do not.
@@ -61,6 +74,8 @@ class Table:
         self._listing = None
         touched = [OneObject(self, key), AllObjects(self)]
         touched += [PickedKey(self, path) for path in self.picked if _part(old, path) != _part(row, path)]
+        for follower in self._followers:
+            touched += [DerivedPart(self, part) for part in follower(key, row and row.value)]
         for entry in old.entries if old else ():
             self.index[entry].discard(key)
             if not self.index[entry]:
@@ -119,6 +134,13 @@ class PickedKey(TableRead):
 
     def value(self) -> dict[str, Json]:
         return self.table.pick([self.path])
+
+
+@dataclass(frozen=True, slots=True)
+class DerivedPart(TableRead):
+    """As a follower of the table names it."""
+
+    part: Hashable
 
 
 def _part(row: Row | None, path: tuple[str, ...]) -> Any:

@@ -33,6 +33,8 @@ class View:
         self.kinds: dict[Kind, Resource] = {}
         # Objects that are in view for now without being stored, and the rows that they stand in for.
         self.supposed: dict[Ref, Json] = {}
+        # The kinds that optional inputs had no right to read.
+        self.withheld: set[Kind] = set()
         self._displaced: dict[tuple[Table, Key], Row | None] = {}
         self._rules, self._world = rules, world
         self._tables: dict[tuple[Input, Kind | None], Table] = {}
@@ -62,6 +64,20 @@ class View:
             if query:
                 self._by_kind.setdefault(query.resource.kind, []).append(self._tables[key])
         return self._tables[key]
+
+    def disable(self, declared: Input) -> None:
+        """It stays empty, whatever is stored."""
+        if query := (table := self.table(declared)).query:
+            self._by_kind[query.resource.kind].remove(table)
+            self._tables[declared, None] = Table(declared, None)
+
+    def withhold(self, table: Table) -> Table:
+        """An empty stand-in for one that there is no right to read."""
+        assert table.query
+        self.withheld.add(table.query.resource.kind)
+        stand_in = Table(table.input, None)
+        stand_in.forbidden = True
+        return stand_in
 
     def load(self, table: Table) -> None:
         assert table.query

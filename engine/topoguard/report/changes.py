@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from topoguard.core.results import Condition, Finding
+from topoguard.core.results import Condition, Finding, Request
 from topoguard.core.rules import RuleSet
 from topoguard.fields import Json
 from topoguard.report.model import Entry, Report
@@ -64,12 +64,43 @@ class Effect:
 
 
 @dataclass(frozen=True)
+class GangChange:
+    """What happens to a gang of a workload. `placed` is for one that is displaced: whether it got a place."""
+
+    workload: Request
+    message: str
+    placed: bool | None = None
+    pods: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Upheaval:
+    """What a change of Nodes or Pods does to gangs."""
+
+    displaced: Sequence[GangChange] = ()
+    split: Sequence[GangChange] = ()
+    # Those that could start before, and now cannot.
+    blocked: Sequence[GangChange] = ()
+    # Whether all that are displaced can be placed again, or None if that is not known; and why, in words.
+    replaceable: bool | None = True
+    message: str = ""
+    notes: Sequence[str] = ()
+
+    @property
+    def worse(self) -> bool:
+        return bool(self.split or self.blocked) or self.replaceable is False
+
+
+@dataclass(frozen=True)
 class Plan:
     before: RuleSet
     # The audit once the change is made.
     after: Report
     applied: int
     deleted: int
+    # What is done to Nodes, as in `2 Nodes drained`.
+    edited: Sequence[str]
+    upheaval: Upheaval
     params: dict[str, tuple[Any, Any]]
     # The verdicts on the objects and deletions, without the warnings that those objects drew before.
     admission: Sequence[Entry]
@@ -89,8 +120,10 @@ class Plan:
             for entry in self.admission
             for finding in entry.result.findings
         )
-        return not self.allowed or warned or any(effect.worse for effect in self.effects)
+        return (
+            not self.allowed or warned or self.upheaval.worse or any(effect.worse for effect in self.effects)
+        )
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.after.problems else int(self.worse)
+        return 2 if self.after.problems else int(self.worse or self.upheaval.replaceable is None)

@@ -3,17 +3,26 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from topoguard.fields import Json
 from topoguard.kinds import ref_of
 from topoguard.report import diffs, markdown
 from topoguard.report import json as plain
-from topoguard.report.changes import Change, ConditionChange, Effect, FindingChange, Plan
+from topoguard.report.changes import (
+    Change,
+    ConditionChange,
+    Effect,
+    FindingChange,
+    GangChange,
+    Plan,
+    Upheaval,
+)
 from topoguard.report.model import Entry
-from topoguard.report.summary import bundles_of, counted, skips, state_of
+from topoguard.report.summary import bundles_of, skips, state_of
 from topoguard.report.terminal import paint, printable, show_finding
+from topoguard.wording import counted
 
 _SIGNS = {"added": "+", "removed": "-", "changed": "~"}
 _OUTPUT_VERBS = {"added": "appears", "changed": "changes", "removed": "is no longer kept true"}
@@ -39,6 +48,12 @@ def as_text(plan: Plan) -> str:
     for output in plan.outputs:
         diff = diffs.show(diffs.of_objects(output.before, output.after), "  ")
         blocks.append(f"{paint(printable(_output_title(output)))}\n{diff}")
+    gangs = [
+        f"  {paint('!', 'warning')} {printable(f'{each.workload.ref}: {each.message}')}"
+        for each in _gang_changes(plan)
+    ]
+    if lines := [*gangs, *map(printable, filter(None, [plan.upheaval.message]))]:
+        blocks.append("\n".join([paint("Gangs"), *lines]))
     closing = paint(_verdict(plan), "error" if plan.exit_status else "ok")
     return "\n\n".join([*blocks, "\n".join([*map(printable, _notes(plan)), closing])])
 
@@ -78,6 +93,11 @@ def as_markdown(plan: Plan) -> str:
         markdown.table(["Admission", "Rule", "Where", "Finding"], admission),
         markdown.table(["Object", "Change", "Rule", "Where", "Finding"], findings),
         markdown.table(["Object", "Condition"], conditions),
+        markdown.table(
+            ["Workload", "Gang"],
+            [[escaped(str(each.workload.ref)), escaped(each.message)] for each in _gang_changes(plan)],
+        ),
+        escaped(plan.upheaval.message),
         markdown.diffs([(title, diffs.of_objects(item.before, item.after)) for title, item in changed]),
         markdown.bullets(_notes(plan)),
     )
@@ -93,6 +113,7 @@ def as_json(plan: Plan) -> str:
         "admission": [plain.of_entry(entry) for entry in plan.admission],
         "changes": [_effect_json(effect) for effect in plan.effects],
         "outputs": [_change_json(output, dict) for output in plan.outputs],
+        "placement": _upheaval_json(plan.upheaval),
         "skipped": plain.of_skips(plan.after),
         "problems": [plain.of_problem(problem) for problem in plan.after.problems],
         "exitStatus": plan.exit_status,
@@ -106,13 +127,14 @@ def _sides(plan: Plan) -> Iterator[str]:
 
     parts = [f"{counted(plan.applied, 'object')} applied"] * bool(plan.applied)
     parts += [f"{counted(plan.deleted, 'object')} deleted"] * bool(plan.deleted)
+    parts += plan.edited
     objects = f"with {' and '.join(parts)}" if parts else "the same objects"
     yield f"before: what exists, under {bundles_of(plan.before)}{side(0)}"
     yield f"after: {objects}, under {bundles_of(plan.after.rules)}{side(1)}"
 
 
 def _notes(plan: Plan) -> list[str]:
-    notes = dict.fromkeys([*plan.notes, *plan.before.notes, *plan.after.rules.notes])
+    notes = dict.fromkeys([*plan.notes, *plan.upheaval.notes, *plan.before.notes, *plan.after.rules.notes])
     return [f"note: {note}" for note in notes] + skips(plan.after)
 
 
@@ -127,8 +149,43 @@ def _verdict(plan: Plan) -> str:
         parts.append(f"{counted(len(plan.outputs), 'output')} would change")
     if not plan.effects and not plan.outputs:
         parts.append(f"the audit of {counted(plan.after.objects, 'object')} would stay the same")
-    opening = "Incomplete" if plan.after.problems else "Worse" if plan.worse else "Nothing gets worse"
+    upheaval = plan.upheaval
+    if upheaval.displaced:
+        fate = {True: "can be", False: "not all can be", None: "may not all be"}[upheaval.replaceable]
+        parts.append(
+            f"{counted(len(upheaval.displaced), 'gang')} would be displaced, and {fate} placed again"
+        )
+    elif not upheaval.replaceable:
+        parts.append(f"the workloads {'would' if upheaval.worse else 'might'} not all have a place")
+    parts += [f"{counted(len(upheaval.split), 'gang')} would be split"] * bool(upheaval.split)
+    parts += [f"{counted(len(upheaval.blocked), 'workload')} could no longer start"] * bool(upheaval.blocked)
+    opening = "Worse" if plan.worse else "Cannot tell" if plan.exit_status else "Nothing gets worse"
+    opening = "Incomplete" if plan.after.problems else opening
     return f"{opening}: {'; '.join(parts)}."
+
+
+def _gang_changes(plan: Plan) -> list[GangChange]:
+    return [*plan.upheaval.displaced, *plan.upheaval.split, *plan.upheaval.blocked]
+
+
+def _upheaval_json(upheaval: Upheaval) -> Json:
+    def listed(changes: Sequence[GangChange]) -> list[Json]:
+        return [
+            {
+                "object": plain.of_subject(each.workload),
+                "message": each.message,
+                "placed": each.placed,
+                "pods": each.pods,
+            }
+            for each in changes
+        ]
+
+    changes = {key: listed(getattr(upheaval, key)) for key in ("displaced", "split", "blocked")}
+    return changes | {
+        "replaceable": upheaval.replaceable,
+        "message": upheaval.message,
+        "notes": upheaval.notes,
+    }
 
 
 def _admission(entry: Entry) -> str:

@@ -13,8 +13,9 @@ from topoguard.problems import Location
 from topoguard.report import diffs
 from topoguard.report import json as plain
 from topoguard.report.model import Report
-from topoguard.report.summary import circumstances, counted, tally
+from topoguard.report.summary import circumstances, tally
 from topoguard.report.terminal import paint, printable, show_finding
+from topoguard.wording import counted
 
 Outcome = Literal["would fix", "fixed", "left", "note"]
 _TONES = {"would fix": "info", "fixed": "ok", "left": "error", "note": "info"}

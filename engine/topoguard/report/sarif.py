@@ -62,7 +62,7 @@ def _result(entry: Entry, finding: Finding, where: Location | None, seen: Counte
     result = {
         "ruleId": finding.rule,
         "level": "error" if finding.broken else _LEVELS[finding.severity],
-        "message": _message(f"{subject}: {finding.message}", *remarks(finding)),
+        "message": _message(f"{subject}: {finding.whole_message}", *remarks(finding)),
         "locations": [place],
         "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{seen[identity]}"},
     }

@@ -10,6 +10,7 @@ from pathlib import Path
 from topoguard.core.results import Condition, Finding
 from topoguard.core.rules import RuleSet
 from topoguard.report.model import Report
+from topoguard.wording import counted
 
 _LABELS = {
     "error": "error",
@@ -18,10 +19,6 @@ _LABELS = {
     "info": "note",
     "waived": "waived finding",
 }
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count} {noun if count == 1 else plural or noun + 's'}"
 
 
 def from_here(file: str) -> str:

@@ -29,6 +29,11 @@ def absent_deletions(engine: Engine, documents: Iterable[Document]) -> Iterator[
         yield f"the state has no {absent[0]} to delete{more}"
 
 
+def withheld_kinds(engine: Engine) -> Iterator[str]:
+    if kinds := sorted(map(str, engine.view.withheld)):
+        yield f"not in view, since the cluster does not let you list them: {', '.join(kinds)}"
+
+
 def _resembles(written: Kind, known: Kind) -> bool:
     from difflib import SequenceMatcher  # Most runs have no unknown kind.
 

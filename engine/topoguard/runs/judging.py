@@ -13,7 +13,7 @@ from topoguard.engine import Engine
 from topoguard.files import Document
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.model import Entry, Report
-from topoguard.runs.doubts import absent_deletions, misspelt_kinds
+from topoguard.runs.doubts import absent_deletions, misspelt_kinds, withheld_kinds
 from topoguard.runs.workspace import Progress, Workspace
 
 Subject = tuple[Request, Document | None]
@@ -88,6 +88,7 @@ def _report(
     doubts = [
         *misspelt_kinds(engine, (document for manifests in read for document in manifests.documents)),
         *absent_deletions(engine, workspace.deleted.documents),
+        *withheld_kinds(engine),
     ]
     return Report(
         rules=replace(engine.rules, notes=[*engine.rules.notes, *doubts]),

@@ -12,16 +12,24 @@ from topoguard.core.snapshot import Snapshot
 from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.kinds import Ref, ref_of
-from topoguard.report.changes import Change, ConditionChange, Effect, FindingChange, Plan
+from topoguard.report.changes import Change, ConditionChange, Effect, FindingChange, Plan, Upheaval
 from topoguard.report.model import Entry, Report
+from topoguard.runs.displacing import upheaval
 from topoguard.runs.judging import check, everything_in, judge_all
+from topoguard.runs.node_edits import NodeEdits, concerns_nodes
 from topoguard.runs.rendering import manifest_of
 from topoguard.runs.workspace import Progress, Workspace
 
 
 def plan(
-    before: RuleSet, after: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None
+    before: RuleSet,
+    after: RuleSet,
+    workspace: Workspace,
+    edits: NodeEdits,
+    today: date,
+    progress: Progress | None = None,
 ) -> Plan:
+    workspace, edited = edits.applied_to(workspace)
     stored, given = workspace.state_files.documents, workspace.given.documents
     old_engine, new_engine = Engine(before, state=Snapshot(base=workspace.state)), workspace.engine(after)
     old = judge_all(old_engine, everything_in(old_engine, stored), today, progress)
@@ -32,12 +40,15 @@ def plan(
         _drop_known_warnings(entry.result, old_by_ref.get(entry.result.request.ref))
     effects = (_effect(old_by_ref.get(ref), new_by_ref.get(ref)) for ref in new_by_ref | old_by_ref)
     old_outputs, new_outputs = _outputs(old), _outputs(new)
+    moves = after.workloads and (edits or concerns_nodes(workspace))
     old_params, new_params = dict(_leaves(before.params)), dict(_leaves(after.params))
     return Plan(
         before=before,
         after=Report(admission.rules, new, workspace.problems),
         applied=len(given),
         deleted=len(workspace.deleted.documents),
+        edited=edited,
+        upheaval=upheaval(old_engine, new_engine) if moves else Upheaval(),
         params={
             name: (old_params[name], value)
             for name, value in new_params.items()

@@ -22,6 +22,9 @@ class Workspace:
     state_files: Manifests
     # The state files, over the cluster if there is one.
     state: Source
+    # Further changes, which no file holds: objects as they become, and those that go.
+    edited: Sequence[Json] = ()
+    evicted: Sequence[Json] = ()
 
     @classmethod
     def read(
@@ -49,7 +52,8 @@ class Workspace:
         return list(dict.fromkeys([*self.given.problems, *self.deleted.problems, *self.state_files.problems]))
 
     def engine(self, rules: RuleSet) -> Engine:
-        return Engine(rules, state=Snapshot.proposing(self.state, _values(self.given), _values(self.deleted)))
+        stored, gone = [*_values(self.given), *self.edited], [*_values(self.deleted), *self.evicted]
+        return Engine(rules, state=Snapshot.proposing(self.state, stored, gone))
 
 
 def _values(manifests: Manifests) -> list[Json]:

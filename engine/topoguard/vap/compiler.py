@@ -16,9 +16,10 @@ from topoguard.core.definitions import Definition, Input, Names
 from topoguard.core.results import Severity, gravest
 from topoguard.core.rules import Policy, Rule
 from topoguard.kinds import Query, Resource
+from topoguard.labels import Requirement, equal_to
 from topoguard.problems import did_you_mean
 from topoguard.vap import models
-from topoguard.vap.matching import Match, Requirement, ResourceRule, Selector
+from topoguard.vap.matching import Match, ResourceRule, Selector
 from topoguard.vap.params import BY_NAMESPACE, ParamRef, SoleParam
 from topoguard.vap.policy import AdmissionPolicy, Binding
 
@@ -191,5 +192,5 @@ def _match(written: models.MatchResources | None) -> Match:
 def _selector(written: models.LabelSelector | None) -> Selector:
     if written is None:
         return ()
-    equalities = [Requirement(key, "In", [value]) for key, value in written.match_labels.items()]
-    return equalities + [Requirement(**requirement.model_dump()) for requirement in written.match_expressions]
+    expressions = (Requirement(**requirement.model_dump()) for requirement in written.match_expressions)
+    return [*equal_to(written.match_labels), *expressions]

@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
 
 from topoguard.fields import Json, value_at
 from topoguard.kinds import Resource
+from topoguard.labels import Requirement, all_hold
 
 NAME_LABEL = "kubernetes.io/metadata.name"
 
@@ -60,17 +60,6 @@ class Attributes:
         return bool(self.namespace) and not self.is_namespace
 
 
-@dataclass(frozen=True, slots=True)
-class Requirement:
-    key: str
-    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
-    values: Sequence[str]
-
-    def holds(self, labels: Mapping[str, Any]) -> bool:
-        found = self.key in labels and (not self.values or labels[self.key] in self.values)
-        return found == (self.operator in ("In", "Exists"))
-
-
 # A label selector. The empty one selects everything.
 Selector = Sequence[Requirement]
 
@@ -80,7 +69,7 @@ def selects(selector: Selector, obj: Json | None) -> bool:
     if not obj or "metadata" not in obj:
         return not selector
     labels = value_at(obj, ("metadata", "labels"))
-    return all(requirement.holds(labels if isinstance(labels, dict) else {}) for requirement in selector)
+    return all_hold(selector, labels if isinstance(labels, dict) else {})
 
 
 @dataclass(frozen=True, slots=True)

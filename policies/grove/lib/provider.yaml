@@ -33,6 +33,8 @@ spec:
           'pods': {
             'name': clique.name,
             'spec': clique.pod,
+            'path': clique.path + '.spec.podSpec',
+            ?'annotations': clique.written.?annotations,
             'count': math.greatest(clique.replicas, 0),
             'minCount': math.greatest(clique.minAvailable, 0),
           },
@@ -72,6 +74,8 @@ spec:
         constraintOf('the set', 'spec.template').merge({
           ?'topology': size(topology.domains) == 0 || topology.topologyName == '' ? optional.none()
             : optional.of({'kind': generation.topologyKind + '.grove.io', 'name': topology.topologyName}),
+          'scheduler': workload.scheduler,
+          ?'queue': workload.scheduler == 'kai-scheduler' ? workload.queues[?0] : optional.none(),
           'copies': variables.replicas,
           'minCopies': math.least(variables.replicas, 1),
           'podLabels': {

@@ -6,7 +6,8 @@ from typing import Any
 
 from topoguard.cel.budget import Scope, spend
 from topoguard.cel.errors import quoted
-from topoguard.cel.library import function
+from topoguard.cel.library import function, succeeds
+from topoguard.labels import parse_selector
 
 
 @function(
@@ -38,6 +39,17 @@ def graph(scope: Scope, items: list[Any], keys: list[Any]) -> dict[str, Any]:
         for path in sorted(paths)
     ]
     return {"domains": domains, "unplaced": unplaced}
+
+
+@function(
+    "topology.isSelector(string) -> bool",
+    "Whether it is a label selector as kubectl writes them.",
+    "topology.isSelector('pool in (a, b),!spot')",
+    "!topology.isSelector('pool: a')",
+    cost=100,
+)
+def is_selector(text: str) -> bool:
+    return succeeds(parse_selector, text)
 
 
 def _labels_by_name(items: list[Any]) -> dict[str, dict[Any, Any]]:

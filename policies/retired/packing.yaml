@@ -3,8 +3,10 @@ kind: Library
 metadata: {name: packing}
 spec:
   description: |
+    For policies that import it. No built-in policy does; use gang-placement.
     Whether pods can all be placed on nodes that share one value of a label. Each need below is necessary for that,
     so a shortfall proves that they cannot. No shortfall does not prove that they can.
+  deprecated: true
   imports: [cluster-nodes as cluster, scheduling as scheduling]
   exports: [scheduling]
   functions:

@@ -2,7 +2,8 @@ apiVersion: topoguard.io/v1
 kind: Library
 metadata: {name: scheduling}
 spec:
-  description: Kubernetes' rules for what a pod requests and which nodes it may use.
+  description: What a pod requests and which nodes it may use, for policies that import it. No built-in policy does.
+  deprecated: true
   imports: [cluster-nodes as cluster]
   exports: [cluster-nodes]
   functions:

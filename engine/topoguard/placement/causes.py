@@ -1,0 +1,131 @@
+"""Why a gang has no place: the innermost parts that have none even alone, and whose rule is in the way."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from topoguard.placement.amounts import UNLIMITED
+from topoguard.placement.bounds import Bounds, start_of
+from topoguard.placement.domains import CLUSTER, TOPOLOGY, Domain
+from topoguard.placement.homeless import why_homeless
+from topoguard.placement.needs import Need, together
+from topoguard.placement.questions import Attempt, Cause, Question, Verdict
+from topoguard.placement.room import Room
+from topoguard.placement.search import solve
+from topoguard.placement.shortfalls import Shortfall
+from topoguard.wording import a_few_of
+
+_MOST_CAUSES = 10
+
+
+class Fault(NamedTuple):
+    cause: Cause
+    # The part that lacks room, if that is the cause.
+    shortfall: Shortfall | None = None
+
+
+def faults_of(question: Question, verdict: Verdict) -> list[Fault]:
+    """Of `never` or `waits`."""
+    if not (attempt := verdict.attempt):
+        return [Fault(cause) for cause in verdict.refusals]
+    counted = any(need.yardstick for need in attempt.need.walk())
+    # A shortage that any scheduler would meet comes before a rule of this one.
+    if counted and (ideal := _without(question, attempt, "counts_as_largest")).outcome != "undecided":
+        if ideal.outcome == "found":
+            return [
+                _counted_as_largest(question, fault) for fault in Tracer(attempt.room).faults(attempt.need)
+            ]
+        attempt = ideal
+    faults = Tracer(attempt.room).faults(attempt.need)
+    confined = any(need.depth == TOPOLOGY for need in attempt.need.walk())
+    if confined and _without(question, attempt, "preferred_confines").outcome == "found":
+        return [_confined(question, fault) for fault in faults]
+    return faults
+
+
+def _without(question: Question, attempt: Attempt, option: str) -> Attempt:
+    builder = replace(attempt.builder, scheduler=attempt.builder.scheduler.model_copy(update={option: False}))
+    return question.attempt(builder, attempt.build, attempt.room.now, attempt.need.part.label)
+
+
+def _counted_as_largest(question: Question, fault: Fault) -> Fault:
+    shortfall = fault.shortfall
+    assert shortfall
+    need = next((each for each in shortfall.need.walk() if each.yardstick), None)
+    if not (need and need.yardstick):
+        return fault
+    (shape, count), scheduler = need.yardstick, question.demand.scheduler
+    pods = f"its {count} pods" if need is shortfall.need else f"the {count} pods of {need.part.label}"
+    message = f"{shortfall.need.part.label} would fit, but {scheduler} counts each of {pods} as the largest ({shape})"
+    if need is shortfall.need:
+        [bound] = shortfall.bounds.yardstick(need)
+        [(offer, domain)] = shortfall.closest(bound, 1)
+        message += (
+            f". That takes room for {count} {shortfall.where}; {shortfall.offered(bound, offer, domain)}"
+        )
+    parts = a_few_of(list(dict.fromkeys(each.part.label for each in need.children)))
+    advice = (
+        f"it can start with room for {count} such pods, with pods of one size, with a pod that uses no device "
+        f"among them, or with the constraint moved from {need.part.label} to {parts}"
+    )
+    return Fault(Cause(message, question.lifted("countsAsLargest", advice), need.part.path), shortfall)
+
+
+def _confined(question: Question, fault: Fault) -> Fault:
+    message = f"{fault.cause.message}. {question.demand.scheduler} keeps pods inside the topology even for a preferred level"
+    advice = "remove the preferred level or label more nodes" if fault.shortfall else fault.cause.hint
+    return fault._replace(
+        cause=Cause(message, question.lifted("preferredConfines", advice), fault.cause.path)
+    )
+
+
+class Tracer:
+    """Finds the faults of a need that is known to have no place in the room."""
+
+    def __init__(self, room: Room) -> None:
+        self._room, self._bounds = room, Bounds(room, UNLIMITED)
+        # By likeness and place: the words for a part that has no room alone, or ''.
+        self._said: dict[Hashable, str] = {}
+        self._thorough, self._kept = True, len(room.placed)
+
+    def faults(self, need: Need) -> list[Fault]:
+        cluster = need.tree.cluster
+        found = list(islice(self._below(need, cluster, None), _MOST_CAUSES))
+        if len(need.children) == 1 and need.children[0].copies == 1 and not need.children[0].shape:
+            need = need.children[0]
+        return found or [self._lacking(Shortfall(need, start_of(need, cluster), self._bounds))]
+
+    def _below(self, need: Need, within: Domain, confining: Need | None) -> Iterator[Fault]:
+        for child in need.children:
+            start = start_of(child, within)
+            if child.shape:
+                if not self._room.now and not self._room.slots(start, self._room.gauge(child.shape), 1):
+                    yield Fault(why_homeless(child, self._room, confining))
+                continue
+            inner = self._below(child, start, confining or (child if child.depth > CLUSTER else None))
+            if first := next(inner, None):
+                yield first
+                yield from inner
+            elif said := self._alone(shortfall := Shortfall(child, start, self._bounds), within):
+                yield self._lacking(shortfall, said)
+
+    def _alone(self, shortfall: Shortfall, within: Domain) -> str:
+        need = shortfall.need
+        if (key := (need.likeness, within)) not in self._said:
+            outcome = solve(
+                self._room, together(need.part, need.tree, [replace(need, copies=1)]), within, self._thorough
+            )
+            self._room.undo(self._kept)
+            self._thorough &= outcome != "undecided"
+            self._said[key] = str(shortfall) if outcome == "impossible" else ""
+        # Words that name the parts within are not another's.
+        return self._said[key] and (str(shortfall) if len(need.children) > 1 else self._said[key])
+
+    def _lacking(self, shortfall: Shortfall, said: str = "") -> Fault:
+        part = shortfall.need.part
+        broader = ", require a broader level" * (shortfall.need.depth > 0)
+        hint = "it starts when enough is free" if self._room.now else f"add nodes{broader}, or ask for less"
+        return Fault(Cause(f"{part.label} {said or shortfall}", hint, part.path), shortfall)

@@ -1,0 +1,222 @@
+"""The nodes, their devices and their tenants, kept up to date one change at a time.
+
+Each change names what it touches, as a reader names what it reads, so that only its readers look again.
+"""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from topoguard.core.tables import Key
+from topoguard.fields import Json
+from topoguard.placement.amounts import add
+from topoguard.placement.domains import Layout, Tree
+from topoguard.placement.nodes import Node, Taint, Tenant
+
+# What nodes could ever give, and what they have free.
+CAPACITY, USAGE = "capacity", "usage"
+# Whether there is any Pod at all.
+ANY_TENANT = "any"
+# With a key: that label of any node. With a name: the labels in use, of that node.
+LABEL, PLACE = "label", "place"
+# With a namespace, a key and a value: the Pods that have that label. The key '' is on all of them.
+LABELLED = "labelled"
+_MOST_TREES = 24
+# A claim is a tenant too, under a name that no Pod can have.
+CLAIM = "claim/"
+
+
+class Fleet:
+    def __init__(self, passing_taints: Sequence[str]) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.tenants: dict[Key, Tenant] = {}
+        # By resource, how many nodes have it; and how many have it through ResourceSlices.
+        self.suppliers: Counter[str] = Counter()
+        self.slicers: Counter[str] = Counter()
+        self.pods_with_claims = self._pods = 0
+        # Nodes whose rows do not tell whether they take pods.
+        self.untold: set[str] = set()
+        # The label keys that anything has read. A change of another touches nothing.
+        self.keys_in_use: set[str] = set()
+        self._passing_taints = passing_taints
+        self._rows: dict[str, Json] = {}
+        self._slices: dict[str, dict[Key, Json]] = {}
+        self._slice_nodes: dict[Key, str] = {}
+        # By node, even one that is not in view.
+        self._tenants_on: dict[str, dict[Key, Tenant]] = {}
+        self._labelled: dict[str, dict[tuple[str, str], set[Key]]] = {}
+        self._trees: dict[Layout, Tree] = {}
+
+    def tree(self, layout: Layout) -> Tree:
+        if not (tree := self._trees.pop(layout, None)):
+            tree = Tree(layout)
+            for node in self.nodes.values():
+                tree.add(node)
+        self._trees[layout] = tree
+        if len(self._trees) > _MOST_TREES:
+            del self._trees[next(iter(self._trees))]
+        return tree
+
+    def labelled(self, namespace: str, key: str, value: str) -> set[Key]:
+        if key not in self._labelled:
+            index = self._labelled[key] = {}
+            for name, tenant in self.tenants.items():
+                if (entry := _entry(name, tenant, key)) is not None:
+                    index.setdefault(entry, set()).add(name)
+        return self._labelled[key].get((namespace, value), set())
+
+    def node_changed(self, key: Key, row: Json | None) -> list[Hashable]:
+        name = key[1]
+        if row:
+            self._rows[name] = row
+        else:
+            self._rows.pop(name, None)
+        # A copy of an earlier cluster-nodes gives rows without it.
+        (self.untold.add if row and "absence" not in row else self.untold.discard)(name)
+        return self._renew(name)
+
+    def slice_changed(self, key: Key, row: Json | None) -> list[Hashable]:
+        names = []
+        if (old := self._slice_nodes.pop(key, None)) is not None:
+            names.append(old)
+            del self._slices[old][key]
+            if not self._slices[old]:
+                del self._slices[old]
+        if row:
+            names.append(self._slice_nodes.setdefault(key, row["node"]))
+            self._slices.setdefault(row["node"], {})[key] = row
+        return [part for name in dict.fromkeys(names) for part in self._renew(name)]
+
+    def claim_changed(self, key: Key, row: Json | None) -> list[Hashable]:
+        tenant = Tenant(row["node"], ((row["resource"], row["count"]),), row["pod"]) if row else None
+        return self.pod_changed((key[0], CLAIM + key[1]), tenant)
+
+    def pod_changed(self, key: Key, new: Tenant | None) -> list[Hashable]:
+        touched: list[Hashable] = []
+        if old := self.tenants.pop(key, None):
+            del self._tenants_on[old.node][key]
+            self._drop_if_unused(old.node)
+        if new:
+            self.tenants[key] = new
+            self._tenants_on.setdefault(new.node, {})[key] = new
+        moved = not (old and new) or (old.node, old.requests, old.share, old.devices) != (
+            new.node,
+            new.requests,
+            new.share,
+            new.devices,
+        )
+        for tenant, change in ((old, -1), (new, 1)):
+            if not tenant:
+                continue
+            self.pods_with_claims += change * tenant.has_claims
+            self._pods += change * (not key[1].startswith(CLAIM))
+            touched += [ANY_TENANT] * (self._pods <= 1)
+            touched += self._index(key, tenant, change) if self._labelled else ()
+            if moved and (node := self.nodes.get(tenant.node)) and node.forget_free():
+                self._forget_totals(node.name, lasting=False)
+        return [*touched, USAGE] if moved else touched
+
+    def _index(self, name: Key, tenant: Tenant, change: int) -> Iterator[Hashable]:
+        for key, index in self._labelled.items():
+            if (entry := _entry(name, tenant, key)) is not None:
+                names = index.setdefault(entry, set())
+                (names.add if change > 0 else names.discard)(name)
+                if not names:
+                    del index[entry]
+                yield LABELLED, entry[0], key, entry[1]
+
+    def _drop_if_unused(self, name: str) -> None:
+        if name not in self.nodes and not self._tenants_on.get(name):
+            self._tenants_on.pop(name, None)
+
+    def _forget_totals(self, name: str, lasting: bool) -> None:
+        for tree in self._trees.values():
+            tree.leaves[name].forget_totals(lasting)
+
+    def _renew(self, name: str) -> list[Hashable]:
+        old, new = self.nodes.get(name), self._node(name) if name in self._rows else None
+        for node, change in ((old, -1), (new, 1)):
+            if node:
+                add(self.suppliers, ((resource, 1) for resource in node.allocatable), change)
+                add(self.slicers, ((resource, 1) for resource in node.sliced), change)
+        if old and new:
+            return self._update(old, new)
+        if not (old or new):
+            return []
+        if new:
+            self.nodes[name] = new
+        else:
+            del self.nodes[name]
+            self._drop_if_unused(name)
+        for tree in self._trees.values():
+            tree.add(new) if new else tree.remove(name)
+        return [CAPACITY, USAGE, (PLACE, name)]
+
+    def _update(self, node: Node, new: Node) -> list[Hashable]:
+        """In place, so that the trees need not hear of what does not concern them."""
+        keys = {key for key in self.keys_in_use if node.labels.get(key) != new.labels.get(key)}
+        touched: list[Hashable] = [*((LABEL, key) for key in keys), (PLACE, node.name)] if keys else []
+        moving = [
+            tree
+            for layout, tree in self._trees.items()
+            if keys and layout.path_of(node) != layout.path_of(new)
+        ]
+        node.labels = new.labels
+        for part, fields in ((CAPACITY, _LASTING), (USAGE, _PASSING)):
+            for field in fields:
+                if getattr(node, field) != (value := getattr(new, field)):
+                    setattr(node, field, value)
+                    touched.append(part)
+        for tree in moving:
+            tree.remove(node.name)
+            tree.add(node)
+        if touched:
+            node.forget_free()
+            self._forget_totals(node.name, lasting=set(touched) != {USAGE})
+        return touched
+
+    def _node(self, name: str) -> Node:
+        row = self._rows[name]
+        allocatable = {resource: int(amount) for resource, amount in row["allocatable"].items() if amount > 0}
+        if row["allocatable"]:
+            # A zero of these is a shortage, and not a gap in the manifest.
+            allocatable |= {
+                key: 0 for key, amount in row["allocatable"].items() if amount <= 0 and "/" not in key
+            }
+        devices = _devices(self._slices[name].values()) if name in self._slices else {}
+        lasting, passing = list[Taint](), list[Taint]()
+        for written in (*row["taints"], *row.get("passingTaints", ())):
+            taint = Taint(written["key"], str(written["value"]), written["effect"])
+            passes = any(fnmatchcase(taint.key, pattern) for pattern in self._passing_taints)
+            (passing if passes or written not in row["taints"] else lasting).append(taint)
+        return Node(
+            name,
+            row["labels"],
+            devices | allocatable,
+            frozenset(devices) if devices else _NONE,
+            frozenset(devices.keys() - allocatable.keys()) if devices else _NONE,
+            tuple(lasting),
+            tuple(passing),
+            row.get("absence", ""),
+            self._tenants_on.setdefault(name, {}),
+        )
+
+
+_NONE: frozenset[str] = frozenset()
+_LASTING, _PASSING = ("allocatable", "sliced", "only_sliced", "taints"), ("passing_taints", "absence")
+
+
+def _entry(name: Key, tenant: Tenant, key: str) -> tuple[str, str] | None:
+    value = tenant.label(key) if key else ""
+    return None if value is None or name[1].startswith(CLAIM) else (name[0], value)
+
+
+def _devices(slices: Iterable[Json]) -> dict[str, int]:
+    """Only the latest generation of each pool counts."""
+    latest, devices = dict[str, int](), dict[str, int]()
+    for each in sorted(slices, key=lambda each: -each["generation"]):
+        if latest.setdefault(each["pool"], each["generation"]) == each["generation"] and each["count"]:
+            add(devices, [(each["resource"], each["count"])])
+    return devices

@@ -1,0 +1,149 @@
+"""Which running Pods belong to which copy of which part of a gang, and whether they keep its constraints."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from topoguard.cel.library.regex import compiled
+from topoguard.core.tables import Key
+from topoguard.fields import Json
+from topoguard.placement.demands import Part
+from topoguard.placement.nodes import Tenant
+from topoguard.placement.site import Site
+from topoguard.wording import a_few_of, counted
+
+_LITERAL = re.compile(r"(?:[\w/-]|\\[./-])*")
+# The positions that lead from the root to a part.
+Route = tuple[int, ...]
+
+
+@dataclass(eq=False)
+class Copy:
+    """One copy of a part. A copy beyond its part's minimum is a gang of its own, and no other's `inner`."""
+
+    part: Part
+    route: Route = ()
+    # The values of the labels that tell copies apart, from the root down.
+    numbers: tuple[str, ...] = ()
+    # Whether its part no longer asks for a copy of this number.
+    surplus: bool = False
+    pods: dict[Key, Tenant] = field(default_factory=dict)
+    inner: dict[tuple[int, tuple[str, ...]], Copy] = field(default_factory=dict)
+
+    def walk(self) -> Iterator[Copy]:
+        yield self
+        for copy in self.inner.values():
+            yield from copy.walk()
+
+    def __str__(self) -> str:
+        return self.part.label + (f" (replica {'.'.join(self.numbers)})" if self.numbers else "")
+
+
+def on_its_own(part: Part, above: Part | None) -> Part:
+    """A copy that starts apart from the rest takes the constraint above it, if it has none."""
+    if above and not (part.required or part.preferred):
+        return part._replace(required=above.required, preferred=above.preferred)
+    return part
+
+
+def pods_of(site: Site, gang: Json, namespace: str) -> dict[Key, Tenant]:
+    """None for a gang that does not say which labels they have."""
+    patterns = gang["podLabels"].items()
+    literals = [(key, text.replace("\\", "")) for key, text in patterns if _LITERAL.fullmatch(text)]
+    pods = site.pods(namespace, literals) if patterns else {}
+    return {
+        name: pod
+        for name, pod in pods.items()
+        if all(_matches(text, pod.label(key)) for key, text in patterns)
+    }
+
+
+def gangs_running(site: Site, gang: Json, root: Part, namespace: str) -> list[Copy]:
+    """Each gang that has a running Pod. One that is terminating has left its gang."""
+    matches = cache(_matches)
+    found: dict[tuple[Route, tuple[str, ...]], Copy] = {}
+
+    def has(pod: Tenant, written: Json) -> bool:
+        return all(matches(pattern, pod.label(key)) for key, pattern in written["podLabels"].items())
+
+    for key, pod in pods_of(site, gang, namespace).items():
+        if pod.leaving:
+            continue
+        steps = [(gang, root, -1)]
+        while steps[-1][1].parts:
+            children = zip(
+                steps[-1][0]["parts"], steps[-1][1].parts, range(len(steps[-1][1].parts)), strict=True
+            )
+            if not (step := next((each for each in children if has(pod, each[0])), None)):
+                break
+            steps.append(step)
+        for copy in _copies_of(pod, steps, found):
+            copy.pods[key] = pod
+    return [found[key] for key in sorted(found)]
+
+
+def _copies_of(
+    pod: Tenant, steps: list[tuple[Json, Part, int]], found: dict[tuple[Route, tuple[str, ...]], Copy]
+) -> list[Copy]:
+    """From the gang that it is in, down to its pod set."""
+    chain: list[Copy] = []
+    route: Route = ()
+    numbers: tuple[str, ...] = ()
+    constraint, surplus = None, False
+    for written, part, position in steps:
+        own = tuple(pod.label(key) or "" for key in written["copyLabels"])
+        number = int(own[-1]) if own and own[-1].isdecimal() and len(own[-1]) < 19 else -1
+        route, numbers = route + (position,) * (position >= 0), numbers + own
+        constraint, surplus = on_its_own(part, constraint), surplus or number >= max(part.copies, 1)
+        if not chain or number >= part.min_copies:
+            chain = [found.setdefault((route, numbers), Copy(constraint, route, numbers, surplus))]
+        else:
+            chain.append(chain[-1].inner.setdefault((position, own), Copy(part, route, numbers, surplus)))
+    return chain
+
+
+def _matches(pattern: str, value: str | None) -> bool:
+    if value is None or _LITERAL.fullmatch(pattern):
+        return value == pattern.replace("\\", "")
+    return bool(compiled(pattern).fullmatch(value.encode(errors="replace")))
+
+
+@dataclass(frozen=True)
+class Split:
+    """A copy whose pods are in several domains of the level that it requires."""
+
+    copy: Copy
+    # By the name of each domain, its pods.
+    domains: Mapping[str, list[Key]]
+
+    def __str__(self) -> str:
+        places = [f"{counted(len(pods), 'pod')} {name}" for name, pods in self.domains.items()]
+        return f"{self.copy} requires one {self.copy.part.required}, but has {a_few_of(places)}"
+
+
+def splits(site: Site, gangs: list[Copy], levels: Mapping[str, str]) -> tuple[list[Split], list[str]]:
+    """And the nodes that pods are on which are not in view. `levels` gives each name's label, in order."""
+    keys, found, unseen = list(levels.values()), [], set()
+    for copy in (copy for gang in gangs for copy in gang.walk() if copy.part.required in levels):
+        wanted = keys[: list(levels).index(copy.part.required) + 1]
+        places: dict[tuple[str, ...], list[Key]] = {}
+        on_one_node = len({pod.node for pod in copy.pods.values()}) == 1
+        for key, pod in () if on_one_node else copy.pods.items():
+            if not (node := site.node(pod.node, wanted)):
+                unseen.add(pod.node)
+            elif missing := [label for label in wanted if label not in node.labels]:
+                places.setdefault((f"on {node.name}, which lacks {missing[0]}",), []).append(key)
+            else:
+                places.setdefault(("in ", *(node.labels[label] for label in wanted)), []).append(key)
+        if len(places) > 1:
+            # The last names will do, unless they are what the domains have in common.
+            start = -1 if len({place[-1] for place in places}) == len(places) else 1
+            names = {
+                place[0] + "/".join(place[1:][start:] if start < 0 else place[1:]): pods
+                for place, pods in sorted(places.items())
+            }
+            found.append(Split(copy, names))
+    return found, sorted(unseen)

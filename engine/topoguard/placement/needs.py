@@ -1,0 +1,194 @@
+"""What is to be placed: the pods that a gang still lacks, under its constraints, in one topology's tree."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Literal
+
+from topoguard.core.tables import Key
+from topoguard.placement.amounts import largest
+from topoguard.placement.demands import Part
+from topoguard.placement.domains import CLUSTER, TOPOLOGY, Domain, Tree
+from topoguard.placement.members import Copy, Route, on_its_own
+from topoguard.placement.pods import Shape, shape_of
+from topoguard.placement.site import Scheduler
+
+# Enough to start; all that it asks for; or the pods that it had.
+Goal = Literal["least", "all", "restored"]
+
+
+@dataclass(eq=False)
+class Need:
+    """So many `copies` of a pod, or of its `children` together in one domain at `depth`."""
+
+    part: Part
+    tree: Tree
+    copies: int = 1
+    shape: Shape | None = None
+    children: Sequence[Need] = ()
+    depth: int = CLUSTER
+    # The domain that its running pods hold it to.
+    pin: Domain | None = None
+    # The scheduler first wants room in the domain for so many pods of this size.
+    yardstick: tuple[Shape, int] | None = None
+    # How many of its pods must start together.
+    least: int = 0
+
+    @cached_property
+    def pods(self) -> Counter[Shape]:
+        """In one copy."""
+        return (
+            pods_of((child, child.copies) for child in self.children)
+            if not self.shape
+            else Counter([self.shape])
+        )
+
+    @cached_property
+    def likeness(self) -> Hashable:
+        """The same for those whose copies could swap places."""
+        children = tuple((child.likeness, child.copies) for child in self.children)
+        return self.shape or _Hashed((self.tree, self.depth, self.pin, self.yardstick, children))
+
+    @cached_property
+    def is_measured(self) -> bool:
+        return bool(self.yardstick) or any(child.is_measured for child in self.children)
+
+    def walk(self) -> Iterator[Need]:
+        yield self
+        for child in self.children:
+            yield from child.walk()
+
+
+class _Hashed(tuple[object, ...]):
+    """It is hashed at every step of a search."""
+
+    @cached_property
+    def _hash(self) -> int:
+        return tuple.__hash__(self)
+
+    def __hash__(self) -> int:
+        return self._hash
+
+
+def pods_of(needs: Iterable[tuple[Need, int]]) -> Counter[Shape]:
+    total: Counter[Shape] = Counter()
+    for need, copies in needs:
+        for shape, count in need.pods.items():
+            total[shape] += count * copies
+    return total
+
+
+def together(part: Part, tree: Tree, needs: Iterable[Need]) -> Need:
+    """All of them, anywhere in the cluster."""
+    return Need(part, tree, children=hardest_first(needs))
+
+
+def hardest_first(needs: Iterable[Need]) -> list[Need]:
+    """Those alike end up side by side. What is held to a yardstick goes first, which is its best chance."""
+    alike: dict[Hashable, list[Need]] = {}
+    for need in needs:
+        alike.setdefault(need.likeness, []).append(need)
+
+    def hardness(group: list[Need]) -> tuple[object, ...]:
+        need = group[0]
+        bulk = max(shape.bulk for shape in need.pods)
+        return need.is_measured, bool(need.pin), bulk[0], need.depth, need.pods.total(), bulk
+
+    return [need for group in sorted(alike.values(), key=hardness, reverse=True) for need in group]
+
+
+@dataclass(frozen=True)
+class Builder:
+    tree: Tree
+    # By the name of each level, its depth.
+    depths: Mapping[str, int]
+    scheduler: Scheduler
+    goal: Goal = "least"
+    # Running pods that do not count, since they are gone or to be replaced.
+    gone: Collection[Key] = frozenset()
+    # Whether a preferred level is taken as required.
+    prefers: bool = False
+    # Depths that stand in for the required ones, by the label of the part.
+    instead: Mapping[str, int | None] = field(default_factory=dict)
+
+    def needs(self, copy: Copy, copies: int = 1, within: Domain | None = None) -> list[Need]:
+        """Empty if nothing is lacking. A part with no constraint dissolves into its children."""
+        part = copy.part
+        required = self.instead.get(part.label, self.depths.get(part.required))
+        preferred = self.depths.get(part.preferred)
+        depth = max(preferred, required or 0) if self.prefers and preferred is not None else required
+        pin = self._pin(copy, depth, within) if depth is not None and depth >= 0 and copy.pods else None
+        children = list(self._children(copy, pin or within))
+        if not children or not copies:
+            return []
+        yardstick = self._yardstick(children) if (required, preferred) != (None, None) else None
+        if depth is None and preferred is not None and self.scheduler.preferred_confines:
+            depth = TOPOLOGY
+        if depth is None and not yardstick:
+            return [
+                replace(each, copies=each.copies * copies, least=each.least * copies) for each in children
+            ]
+        depth = CLUSTER if depth is None else depth
+        least = copies * sum(child.least for child in children)
+        return [Need(part, self.tree, copies, None, hardest_first(children), depth, pin, yardstick, least)]
+
+    def everything(self, root: Part, gangs: Sequence[Copy]) -> list[Need]:
+        """Of all its replicas, and of the copies that start apart from them."""
+        running = [gang for gang in gangs if not gang.surplus]
+        present = Counter(gang.route for gang in running)
+        absent = (
+            self.needs(Copy(part), max(wanted - present[route], 0))
+            for route, part, wanted in gangs_wanted(root)
+        )
+        return [need for needs in (*map(self.needs, running), *absent) for need in needs]
+
+    def _children(self, copy: Copy, within: Domain | None) -> Iterator[Need]:
+        part, restoring = copy.part, self.goal == "restored"
+        if pods := part.pods:
+            staying = sum(key not in self.gone for key in copy.pods)
+            wanted = len(copy.pods) if restoring else pods.most if self.goal == "all" else pods.least
+            if wanted > staying:
+                least = max(min(pods.least, wanted) - staying, 0)
+                yield Need(part, self.tree, wanted - staying, pods.shape, least=least)
+        present = Counter(position for position, _ in copy.inner)
+        for inner in copy.inner.values():
+            yield from self.needs(inner, 1, within)
+        for position, child in enumerate(() if restoring else part.parts):
+            yield from self.needs(Copy(child), max(child.min_copies - present[position], 0))
+
+    def _pin(self, copy: Copy, depth: int, within: Domain | None) -> Domain | None:
+        """Of a gang that is split already, where most of it is."""
+        places = (
+            self.tree.domain_of(pod.node, depth) for key, pod in copy.pods.items() if key not in self.gone
+        )
+        counts = Counter(
+            place for place in places if place and (not within or place.at(within.depth) is within)
+        )
+        return counts.most_common(1)[0][0] if counts else None
+
+    def _yardstick(self, children: Sequence[Need]) -> tuple[Shape, int] | None:
+        """Only pods that all ask for the same kinds of device are counted so."""
+        starting = [child for child in children if child.least]
+        shapes = {shape for child in starting for shape in child.pods}
+        if not self.scheduler.counts_as_largest or len({shape.extended for shape in shapes}) != 1:
+            return None
+        if len({(shape.requests, shape.share) for shape in shapes}) == 1:
+            return None
+        requests = largest(dict(shape.requests) for shape in shapes)
+        share = max((shape.share for shape in shapes if shape.share), default=None)
+        share = None if share and share.resource in requests else share
+        return shape_of(requests, None, share), sum(child.least for child in starting)
+
+
+def gangs_wanted(
+    part: Part, route: Route = (), above: Part | None = None, times: int = 1
+) -> Iterator[tuple[Route, Part, int]]:
+    """Each part whose copies can be gangs of their own, and how many such it asks for in all."""
+    constraint, copies = on_its_own(part, above), max(part.copies, part.min_copies, not route)
+    if apart := times * (copies - part.min_copies * bool(route)):
+        yield route, constraint, apart
+    for position, child in enumerate(part.parts):
+        yield from gangs_wanted(child, (*route, position), constraint, times * copies)

@@ -1,0 +1,224 @@
+"""What is free while a search goes on: the fleet's totals, under the pods that the search has placed."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+from topoguard.core.tables import Key
+from topoguard.placement.amounts import IN_PARTS, WHOLE, devices_first
+from topoguard.placement.domains import Domain
+from topoguard.placement.fleet import Fleet
+from topoguard.placement.needs import Need
+from topoguard.placement.nodes import Node, Vector, after_sharing
+from topoguard.placement.pods import Access, Shape
+
+# A domain of no more nodes is summed from them, and not from its parts. A smaller one remembers nothing.
+_FLAT, _LEAST_REMEMBERING = 64, 4
+_MOST_LENSES = 48
+
+
+@dataclass(frozen=True, eq=False)
+class Lens:
+    """Some resources, on the nodes that any of some pods may use. None may use all."""
+
+    accesses: frozenset[Access | None]
+    resources: tuple[str, ...]
+    now: bool
+
+    def admits(self, node: Node) -> bool:
+        for access in self.accesses:  # noqa: SIM110 (a generator costs as much as the test)
+            if access is None or access.admits(node, self.now):
+                return True
+        return False
+
+
+_lens = lru_cache(maxsize=1024)(Lens)
+
+
+class Totals(NamedTuple):
+    """Of the nodes of a domain. With the least and the most, nodes that differ a little need no visit."""
+
+    size: int
+    total: Vector
+    least: Vector
+    most: Vector
+    # Each node with its amounts, where there are few.
+    nodes: Sequence[Node] | None
+    vectors: Sequence[Vector]
+
+
+class Gauge(NamedTuple):
+    """A shape in one room. It `wants` these amounts at these positions of a vector."""
+
+    shape: Shape
+    lens: Lens
+    wants: tuple[tuple[int, int], ...]
+
+    def times(self, vector: Vector) -> int:
+        """For a pod that shares devices, no more than this."""
+        return min([vector[position] // amount for position, amount in self.wants])
+
+
+class _State(NamedTuple):
+    vector: Vector
+    leftovers: tuple[int, ...]
+
+
+class Placed(NamedTuple):
+    need: Need
+    node: Node
+    pods: int
+    before: _State
+
+
+class Room:
+    """With `now` false, the cluster is empty and every node is back. `released` tenants count as gone."""
+
+    def __init__(self, fleet: Fleet, need: Need, now: bool, released: Collection[Key] = ()) -> None:
+        self.now = now
+        self.placed: list[Placed] = []
+        names = {resource for shape in need.pods for resource, _ in shape.requests}
+        for share in (shape.share for shape in need.pods if shape.share):
+            names |= {share.resource, share.resource + IN_PARTS}
+        self.resources = tuple(sorted(names, key=devices_first))
+        self.trees = list(dict.fromkeys(each.tree for each in need.walk()))
+        self._gauges: dict[Shape, Gauge] = {}
+        self._states: dict[Node, _State] = {}
+        # For the domains that differ from the fleet's: what has been worked out since they last changed.
+        self.changed: dict[Domain, dict[object, object]] = {}
+        for name in {fleet.tenants[key].node for key in released} & fleet.nodes.keys() if released else ():
+            node = fleet.nodes[name]
+            free = node.free_beside({key: each for key, each in node.tenants.items() if key not in released})
+            self._set(node, _State(free.vector(self.resources), free.leftovers))
+
+    def lens(self, shapes: Collection[Shape]) -> Lens:
+        return _lens(frozenset([shape.access for shape in shapes]), self.resources, self.now)
+
+    def gauge(self, shape: Shape) -> Gauge:
+        if shape not in self._gauges:
+            wants = tuple(each for each in enumerate(map(shape.wants, self.resources)) if each[1])
+            self._gauges[shape] = Gauge(shape, self.lens([shape]), wants)
+        return self._gauges[shape]
+
+    def state(self, node: Node) -> _State:
+        if node not in self._states:
+            free = node.free(self.now)
+            self._states[node] = _State(free.vector(self.resources), free.leftovers)
+        return self._states[node]
+
+    def totals(self, domain: Domain, lens: Lens) -> Totals:
+        known = self.changed.get(domain)
+        if known is None:
+            if domain.size < _LEAST_REMEMBERING:
+                return self._sum(domain, lens)
+            known = domain.totals[self.now]
+            if known is None or (len(known) >= _MOST_LENSES and lens not in known):
+                known = domain.totals[self.now] = {}
+        if lens not in known:
+            known[lens] = self._sum(domain, lens)
+        return known[lens]  # type: ignore[return-value]
+
+    def slots(self, domain: Domain, gauge: Gauge, enough: int) -> int:
+        """How many such pods it has room for. It may stop counting at `enough`."""
+        totals = self.totals(domain, gauge.lens)
+        if not totals.size or not (most := gauge.times(totals.most)):
+            return 0
+        if not gauge.shape.share:
+            least = gauge.times(totals.least)
+            if least == most or least * totals.size >= enough:
+                return least * totals.size
+            if totals.nodes is not None:
+                return sum(map(gauge.times, totals.vectors))
+        elif totals.nodes is not None:
+            return sum(self.slots_on(node, gauge) for node in totals.nodes)
+        count = 0
+        for part in domain.parts:
+            if (count := count + self.slots(part, gauge, enough - count)) >= enough:
+                break
+        return count
+
+    def slots_on(self, node: Node, gauge: Gauge) -> int:
+        """Of a node that the pod may use. For a share of several devices, no more than this."""
+        vector, leftovers = self.state(node)
+        if not (share := gauge.shape.share):
+            return gauge.times(vector)
+        parts, fresh = share.parts_on(node.labels) or 1, vector[self.resources.index(share.resource)]
+        if parts > WHOLE or fresh + sum(left >= parts for left in leftovers) < share.devices:
+            return 0
+        places = fresh * (WHOLE // parts) + sum(left // parts for left in leftovers)
+        return min(gauge.times(vector), places // share.devices)
+
+    def nodes_for(self, domain: Domain, gauge: Gauge) -> Iterator[Node]:
+        """In order, those that may have room for one."""
+        totals = self.totals(domain, gauge.lens)
+        if not totals.size or not gauge.times(totals.most):
+            return
+        if totals.nodes is not None:
+            yield from (
+                node for node, vector in zip(totals.nodes, totals.vectors, strict=True) if gauge.times(vector)
+            )
+            return
+        for part in domain.parts:
+            yield from self.nodes_for(part, gauge)
+
+    def take(self, need: Need, node: Node, most: int) -> int:
+        """Places as many of its pods as fit, up to `most`, and says how many."""
+        assert need.shape
+        gauge, before = self.gauge(need.shape), self.state(node)
+        count, (vector, leftovers) = min(most, self.slots_on(node, gauge)), before
+        amounts = list(vector)
+        if share := need.shape.share:
+            position, parts = self.resources.index(share.resource), share.parts_on(node.labels) or 1
+            for done in range(count):
+                after = after_sharing(leftovers, parts, share.devices)
+                if len(after) - len(before.leftovers) > vector[position]:
+                    count = done
+                    break
+                leftovers = after
+            amounts[position] -= len(leftovers) - len(before.leftovers)
+        for index, amount in gauge.wants:
+            amounts[index] -= amount * count
+        if share:
+            amounts[self.resources.index(share.resource + IN_PARTS)] = amounts[position] * WHOLE + sum(
+                leftovers
+            )
+        if count:
+            self.placed.append(Placed(need, node, count, before))
+            self._set(node, _State(tuple(amounts), leftovers))
+        return count
+
+    def undo(self, kept: int) -> None:
+        """Takes back all but the first so many placings."""
+        while len(self.placed) > kept:
+            placed = self.placed.pop()
+            self._set(placed.node, placed.before)
+
+    def _set(self, node: Node, state: _State) -> None:
+        self._states[node] = state
+        for tree in self.trees:
+            domain: Domain | None = tree.leaves[node.name]
+            while domain:
+                self.changed[domain] = {}
+                domain = domain.holder
+
+    def _sum(self, domain: Domain, lens: Lens) -> Totals:
+        if domain.size <= _FLAT:
+            nodes = [domain.node] if domain.node else domain.node_list()
+            nodes = list(filter(lens.admits, nodes))
+            vectors = [self.state(node).vector for node in nodes]
+            if len(vectors) == 1:
+                return Totals(1, vectors[0], vectors[0], vectors[0], nodes, vectors)
+            return Totals(len(nodes), *self._columns(vectors, vectors, vectors), nodes, vectors)
+        parts = [totals for part in domain.parts if (totals := self.totals(part, lens)).size]
+        columns = self._columns(*([part[index] for part in parts] for index in (1, 2, 3)))
+        return Totals(sum(part.size for part in parts), *columns, None, ())
+
+    def _columns(self, *rows: Sequence[Any]) -> tuple[Vector, Vector, Vector]:
+        """The sums of the first vectors, the least of the second and the most of the third."""
+        if not rows[0]:
+            return (nothing := (0,) * len(self.resources)), nothing, nothing
+        total, least, most = (zip(*each, strict=True) for each in rows)
+        return tuple(map(sum, total)), tuple(map(min, least)), tuple(map(max, most))

@@ -1,0 +1,140 @@
+"""What a part needs against what the closest domains offer, in words."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass
+
+from topoguard.placement.amounts import figure, shown
+from topoguard.placement.bounds import Bound, Bounds, Copies, Slots, Sum
+from topoguard.placement.domains import CLUSTER, Domain
+from topoguard.placement.needs import Need
+from topoguard.placement.nodes import Node
+from topoguard.placement.pods import shape_of
+from topoguard.placement.room import Lens
+from topoguard.wording import a_few_of, counted
+
+
+@dataclass(frozen=True)
+class Shortfall:
+    """A need that fits in no domain of `start`."""
+
+    need: Need
+    start: Domain
+    bounds: Bounds
+
+    def closest(self, bound: Bound, count: int) -> list[tuple[int, Domain]]:
+        """The domains that offer the most, with how much."""
+        best: list[tuple[int, Domain]] = []
+
+        def visit(domain: Domain) -> None:
+            if len(best) == count and self.bounds.ceiling(bound, domain, self.need.depth) <= best[-1][0]:
+                return
+            if domain.depth < self.need.depth:
+                for part in domain.parts:
+                    visit(part)
+            else:
+                best.append((self.bounds.offer(bound, domain), domain))
+                best[:] = sorted(best, key=lambda pair: -pair[0])[:count]
+
+        visit(self.start)
+        return best
+
+    def tightest(self) -> tuple[Bound, bool]:
+        """The first bound that no domain meets, and True; or else the first of all."""
+        bounds = [*self.bounds.of(self.need), *self.bounds.yardstick(self.need)]
+        unmet = (each for each in bounds if all(offer < each.amount for offer, _ in self.closest(each, 1)))
+        bound = next(unmet, None)
+        return bound or bounds[0], bool(bound)
+
+    def __str__(self) -> str:
+        """To follow the label of the part."""
+        bound, is_unmet = self.tightest()
+        [(offer, domain)] = self.closest(bound, 1)
+        if is_unmet:
+            return f"needs {self.wanted(bound)} {self.where}; {self.offered(bound, offer, domain)}{self._barred(bound)}"
+        name = self.need.tree.name_of(domain) if domain.depth >= 0 else "the cluster"
+        for other in self.bounds.of(self.need):
+            if (offer := self.bounds.offer(other, domain)) < other.amount:
+                return (
+                    f"must be {self.where}, but none has all of its resources at once: {name} has the "
+                    f"{self.wanted(bound)}, but of {self.wanted(other)} it {self._has(other, offer)}"
+                )
+        return f"needs {self.wanted(bound)} {self.where}; {name} has that in all, but not on nodes that hold its pods whole"
+
+    @property
+    def where(self) -> str:
+        need = self.need
+        if need.pin:
+            return f"in {self.level} {need.tree.name_of(need.pin)}, where its other pods run"
+        if need.depth >= 0:
+            return f"in one {self.level}"
+        return "at once" if need.depth == CLUSTER else "inside the topology"
+
+    @property
+    def level(self) -> str:
+        return self.need.part.required
+
+    def wanted(self, bound: Bound) -> str:
+        more = " more" * bool(self.need.pin)
+        if isinstance(bound, Sum):
+            return shown(self.bounds.room.resources[bound.position], bound.amount).replace(" ", f"{more} ", 1)
+        if isinstance(bound, Copies):
+            part = bound.need.part
+            alike = [each.part.label for each in self.need.children if each.likeness == bound.need.likeness]
+            room = (
+                f"room for {bound.amount} copies of {a_few_of(list(dict.fromkeys(alike)))}"
+                if bound.amount > 1
+                else f"room for {part.label}"
+            )
+            return room + (
+                f" ({'each ' * (bound.amount > 1)}in one {part.required})" if part.required else ""
+            )
+        leaves = [each for each in self.need.walk() if each.shape]
+        names = list(dict.fromkeys(each.part.label for each in leaves if each.shape is bound.gauge.shape))
+        whose = f" ({a_few_of(names)})" if names and len(leaves) > 1 else ""
+        size = str(bound.gauge.shape)
+        return counted(bound.amount, f"{more} whole pod".strip()) + (size and f" of {size}") + whose
+
+    def offered(self, bound: Bound, offer: int, domain: Domain) -> str:
+        if self.need.pin or domain.depth < 0:
+            return f"{'the cluster' if domain.depth == CLUSTER else 'it'} {self._has(bound, offer)}"
+        which = "closest" if self.bounds.room.now else "largest"
+        return f"the {which}, {self.need.tree.name_of(domain)}, {self._has(bound, offer)}"
+
+    def _has(self, bound: Bound, offer: int) -> str:
+        room = self.bounds.room
+        if isinstance(bound, Sum):
+            return f"has {figure(room.resources[bound.position], offer)}{' free' * room.now}"
+        return f"has room for {offer}"
+
+    def _barred(self, bound: Bound) -> str:
+        """The nodes that would make up for it, if the pods could use them."""
+        room, tree = self.bounds.room, self.need.tree
+        if isinstance(bound, Copies):
+            return ""
+        if isinstance(bound, Sum):
+            lens = bound.lens
+            unbarred: Bound = Sum(bound.amount, room.lens([shape_of({}, None, None)]), bound.position)
+        else:
+            shape = shape_of(dict(bound.gauge.shape.requests), None, bound.gauge.shape.share)
+            lens, unbarred = bound.gauge.lens, Slots(bound.amount, room.gauge(shape))
+        [(offer, domain)] = self.closest(unbarred, 1)
+        if offer >= bound.amount and (reasons := barred_nodes(domain.node_list(), lens)):
+            name = f"{self.level.capitalize()} {tree.name_of(domain)}" if domain.depth >= 0 else "It"
+            return f". {name} would do, but for {reasons}"
+        if self.need.depth > CLUSTER and not self.need.pin and self.bounds.offer(bound, tree.outside, 1):
+            names = [
+                name
+                for name, leaf in sorted(tree.outside.children.items())
+                if self.bounds.offer(bound, leaf, 1)
+            ]
+            return f". Outside the topology, and so not counted: {a_few_of(names)}"
+        return ""
+
+
+def barred_nodes(nodes: list[Node], lens: Lens) -> str:
+    """Such as `2 nodes cordoned`."""
+    accesses = sorted(filter(None, lens.accesses), key=repr)
+    reasons = Counter(accesses[0].refusal(node, lens.now) for node in nodes if not lens.admits(node))
+    return a_few_of([f"{counted(count, 'node')} {reason}" for reason, count in reasons.most_common()])

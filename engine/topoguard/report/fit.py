@@ -1,0 +1,151 @@
+"""What `fit` found, as text and as JSON."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+from topoguard.core.results import Request
+from topoguard.fields import Json
+from topoguard.placement.advice import Level, Replicas
+from topoguard.problems import Problem
+from topoguard.report import json as plain
+from topoguard.report.terminal import paint, printable
+from topoguard.wording import a_few_of, counted
+
+_TONES = {"fits": "ok", "waits": "warning", "never": "error", "unknown": "broken"}
+_TALLY = {"fits": "can start", "waits": "must wait", "never": "can never start", "unknown": "unknown"}
+
+
+@dataclass(frozen=True)
+class Closest:
+    """A domain that comes near to holding the part at fault."""
+
+    level: str
+    name: str
+    summary: str
+    needed: dict[str, int | float]
+    free: dict[str, int | float]
+    # Each with how much it holds of what is short, as a number and in words.
+    holders: Sequence[tuple[str, int | float, str]]
+    # The nodes there that the pods cannot use.
+    barred: str
+
+
+@dataclass
+class Answer:
+    workload: Request
+    verdict: str
+    message: str
+    complete: bool | None
+    # Each is a pod set, a node and a number of pods.
+    placement: Sequence[tuple[str, str, int]] = ()
+    causes: Sequence[Problem] = ()
+    closest: Sequence[Closest] = ()
+    replicas: Replicas | None = None
+    level: Level | None = None
+    splits: Sequence[str] = ()
+
+
+@dataclass(frozen=True)
+class Fit:
+    answers: Sequence[Answer]
+    # How many workloads were looked at, those that are fully running included.
+    workloads: int
+    notes: Sequence[str]
+    problems: Sequence[Problem]
+
+    @property
+    def exit_status(self) -> int:
+        return 2 if self.problems else int(any(answer.verdict != "fits" for answer in self.answers))
+
+
+def as_text(fit: Fit) -> str:
+    blocks = []
+    for answer in fit.answers:
+        heading = (
+            f"{paint(printable(str(answer.workload.ref)))}: {paint(answer.verdict, _TONES[answer.verdict])}"
+        )
+        blocks.append("\n".join([heading, *(f"  {printable(line)}" for line in _lines(answer))]))
+    closing = paint(_verdict(fit), "error" if fit.exit_status else "ok")
+    return "\n\n".join([*blocks, "\n".join([*(printable(f"note: {note}") for note in fit.notes), closing])])
+
+
+def as_json(fit: Fit) -> str:
+    document = {
+        "workloads": list(map(_of_answer, fit.answers)),
+        "notes": fit.notes,
+        "problems": list(map(plain.of_problem, fit.problems)),
+        "exitStatus": fit.exit_status,
+    }
+    return json.dumps(document, indent=2)
+
+
+def _lines(answer: Answer) -> Iterator[str]:
+    if answer.verdict in ("fits", "unknown"):
+        yield answer.message
+    by_set: dict[str, list[str]] = {}
+    for name, node, pods in answer.placement:
+        by_set.setdefault(name, []).append(node if pods == 1 else f"{node} ({pods} pods)")
+    yield from (f"  {name}: {a_few_of(nodes)}" for name, nodes in by_set.items())
+    for cause in answer.causes:
+        yield cause.message
+        yield from [f"  at {cause.location}"] * bool(cause.location)
+        yield from [f"  hint: {cause.hint}"] * bool(cause.hint)
+    for each in answer.closest:
+        held = a_few_of([f"{name} ({amount})" for name, _, amount in each.holders])
+        yield "; ".join(
+            filter(
+                None,
+                [f"{each.level} {each.name} {each.summary}".strip(), held and f"held by {held}", each.barred],
+            )
+        )
+    if (replicas := answer.replicas) and replicas.wanted > 1 and answer.verdict != "unknown":
+        yield f"replicas: {replicas.fit} of {replicas.wanted} fit, {replicas.running} running"
+    if answer.level:
+        yield _level_line(answer.level, answer.verdict)
+    yield from (f"split: {split}" for split in answer.splits)
+
+
+def _level_line(level: Level, verdict: str) -> str:
+    if verdict == "fits":
+        return f"the narrowest level that holds one replica now is {level.name}"
+    when = "now" if level.now else "once enough is free"
+    asks = f"required one {level.name}, the narrowest level that works" if level.name else "required no level"
+    return f"it would start {when} if {a_few_of(level.parts)} {asks}"
+
+
+def _verdict(fit: Fit) -> str:
+    words = [answer.verdict for answer in fit.answers]
+    if words:
+        tally = ", ".join(f"{words.count(word)} {text}" for word, text in _TALLY.items() if word in words)
+        sentence = f"Judged {counted(len(words), 'workload')}, each on its own: {tally}."
+    elif fit.workloads and not fit.problems:
+        sentence = f"Nothing waits: {counted(fit.workloads, 'workload')} in view, with every pod placed."
+    else:
+        sentence = "Nothing to judge: found no workload that the bundles know."
+    return sentence + f" Incomplete: {counted(len(fit.problems), 'input')} could not be read." * bool(
+        fit.problems
+    )
+
+
+def _of_answer(answer: Answer) -> Json:
+    return {
+        "object": plain.of_subject(answer.workload),
+        "verdict": answer.verdict,
+        "message": answer.message,
+        "complete": answer.complete,
+        "placement": [{"podSet": name, "node": node, "pods": pods} for name, node, pods in answer.placement],
+        "causes": list(map(plain.of_problem, answer.causes)),
+        "closest": [
+            {
+                **{key: getattr(each, key) for key in ("level", "name", "needed", "free", "barred")},
+                "holders": [{"name": name, "amount": amount} for name, amount, _ in each.holders],
+            }
+            for each in answer.closest
+        ],
+        "replicas": answer.replicas and answer.replicas._asdict(),
+        "narrowestLevel": answer.level and answer.level._asdict(),
+        "splits": answer.splits,
+    }

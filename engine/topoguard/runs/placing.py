@@ -1,0 +1,122 @@
+"""How `fit`, `tree` and `plan` ask the library of placement about the workloads in view."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from topoguard.bundle.compiler import PLACEMENT
+from topoguard.cel import CelError, Program
+from topoguard.core.results import Request
+from topoguard.core.tables import Key
+from topoguard.engine import Engine
+from topoguard.fields import Json
+from topoguard.files import Document
+from topoguard.kinds import Query
+from topoguard.placement.fleet import CLAIM
+from topoguard.placement.members import Copy, Split, pods_of, splits
+from topoguard.placement.nodes import Node, Tenant
+from topoguard.placement.questions import Question
+from topoguard.placement.site import Site
+from topoguard.problems import Problem, TopoguardError
+from topoguard.runs.doubts import withheld_kinds
+
+
+@dataclass(frozen=True)
+class Ask:
+    """One gang of a workload."""
+
+    workload: Request
+    gang: Json
+    question: Question
+    running: list[Copy]
+
+    @property
+    def splits(self) -> list[Split]:
+        return splits(self.question.site, self.running, self.question.levels)[0]
+
+
+class Placing:
+    """A state that cannot be read raises TopoguardError. A workload that cannot be is added to `problems`."""
+
+    def __init__(self, engine: Engine) -> None:
+        self.engine, self.problems = engine, list[Problem]()
+        self.site: Site = self._value("site")
+        try:
+            self.fleet, self.has_pods = self.site.usage(), self.site.has_pods()
+        except CelError as error:
+            raise TopoguardError(Problem(error.message, hint=error.hint)) from None
+
+    @property
+    def notes(self) -> list[str]:
+        blind = not self.has_pods and not self.site.table("pods").forbidden
+        return [
+            *withheld_kinds(self.engine),
+            *["no Pods are in view, so every node is taken to be empty"] * blind,
+        ]
+
+    def workloads(self) -> list[Request]:
+        world, kinds = self.engine.world, self.engine.rules.workloads
+        found = [Request("AUDIT", obj) for resource in kinds for obj in world(Query(resource)) or ()]
+        return sorted(found, key=lambda request: request.ref)
+
+    def asks(self, workload: Request, document: Document | None = None) -> list[Ask]:
+        """`document` is where it is written, if it is."""
+        faults = [
+            (each.message, each.field_path, each.hint)
+            for each in self.engine.rules.shape_findings(workload.object)
+        ]
+        try:
+            if not faults:
+                return [Ask(workload, **each) for each in self._value("questions", workload)]
+        except TopoguardError as error:
+            faults = [(each.message, (), each.hint) for each in error.problems]
+        for message, path, hint in faults:
+            self.problems.append(
+                Problem(f"{workload.ref}: {message}", document.locate(path) if document else None, hint)
+            )
+        return []
+
+    def holder_of(self, key: Key, tenant: Tenant) -> str:
+        """The workload that a Pod or claim belongs to, or else its controller, or itself."""
+        namespace, name = key
+        if name.startswith(CLAIM):
+            pod = self.fleet.tenants.get(owner := (namespace, tenant.owner))
+            return (
+                self.holder_of(owner, pod) if pod else f"ResourceClaim {namespace}/{name.removeprefix(CLAIM)}"
+            )
+        kind, _, owner_name = tenant.owner.partition(" ")
+        return self._members.get(key) or f"{kind or 'Pod'} {namespace}/{owner_name or name}"
+
+    def holders(self, nodes: Iterable[Node], resources: Sequence[str]) -> Counter[str]:
+        """What each holds of these resources together, counted in parts."""
+        held: Counter[str] = Counter()
+        for node in nodes:
+            for resource in filter(node.allocatable.get, resources):
+                for key, tenant in node.tenants.items():
+                    if amount := node.held_by(tenant, resource):
+                        held[self.holder_of(key, tenant)] += amount
+        return held
+
+    @cached_property
+    def _members(self) -> dict[Key, str]:
+        return {key: str(workload.ref) for workload in self.workloads() for key in self._pods_of(workload)}
+
+    def _pods_of(self, workload: Request) -> Iterator[Key]:
+        if not self.engine.rules.shape_findings(workload.object):
+            for gang in self._run(self.engine.rules.provided["gangs"], workload):
+                yield from pods_of(self.site, gang, workload.ref.namespace)
+
+    def _value(self, name: str, workload: Request | None = None) -> Any:
+        if name not in self.engine.rules.placement:
+            raise TopoguardError(f"the selected copy of {PLACEMENT} has no variable '{name}'")
+        return self._run(self.engine.rules.placement[name], workload)
+
+    def _run(self, program: Program, workload: Request | None) -> Any:
+        try:
+            return self.engine.compute(program, workload)
+        except CelError as error:
+            raise TopoguardError(Problem(error.message, hint=error.hint)) from None

@@ -1,0 +1,72 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: gang-placement}
+spec:
+  description: Whether the gangs of any workload can start, and whether its running pods are where they should be.
+  imports: [kai-placement as kai, placement-cluster as cluster, provided as provided]
+  functions:
+    - name: questionOf
+      parameters: [demand, queue]
+      expression: placing.question(cluster.settings, demand, provided.topologies, kai.quotasOf(queue))
+    # Workloads that ask alike share these, and are not evaluated again while the answer stays the same.
+    - name: everOf
+      cached: true
+      parameters: [demand, queue]
+      expression: placing.ever(questionOf(demand, queue))
+    - name: nowOf
+      cached: true
+      parameters: [demand, queue]
+      expression: placing.now(questionOf(demand, queue), [])
+    - name: worstOf
+      parameters: [answers]
+      expression: |
+        ['never', 'waits', 'unknown'].filter(word, answers.exists(each, each.verdict == word))[?0].orValue('fits')
+  variables:
+    - name: capacityKnown
+      description: Whether any Node in view reports its capacity.
+      expression: placing.hasCapacity(cluster.settings)
+    - name: podsInView
+      expression: placing.hasPods(cluster.settings)
+    - name: namespace
+      expression: object.metadata.?namespace.orValue('')
+    - name: asks
+      expression: |
+        provided.gangs.map(gang, {
+          'gang': gang,
+          'demand': placing.demand(cluster.settings, gang, variables.namespace),
+          'queue': gang.?queue.orValue(''),
+        })
+    - name: running
+      description: For each gang, its copies that have running pods.
+      expression: variables.asks.map(ask, placing.running(cluster.settings, ask.gang, ask.demand, variables.namespace))
+    - name: ever
+      description: On the empty cluster. Its `verdict` is fits, never or unknown; `causes` and `doubts` say why.
+      expression: |
+        cel.bind(answers, variables.asks.map(ask, everOf(ask.demand, ask.queue)), {
+          'verdict': worstOf(answers),
+          'causes': answers.map(each, each.causes).flatten(),
+          'doubts': answers.map(each, each.doubts).flatten(),
+          'packed': answers.exists(each, each.packed),
+        })
+    - name: now
+      description: Beside what runs. Its `verdict` is fits, waits, never or unknown.
+      expression: |
+        cel.bind(answers, variables.asks.transformList(i, ask, size(variables.running[i]) == 0
+            ? nowOf(ask.demand, ask.queue) : placing.now(questionOf(ask.demand, ask.queue), variables.running[i])),
+          {'verdict': worstOf(answers), 'doubts': answers.map(each, each.doubts).flatten()})
+    - name: placed
+      description: Whether running pods are `packed` by a required level, their `splits`, and their nodes that are `unseen`.
+      expression: |
+        cel.bind(answers, variables.asks.transformList(i, ask, size(variables.running[i]) > 0,
+            placing.splits(cluster.settings, ask.demand, provided.topologies, variables.running[i])), {
+          'packed': answers.exists(each, each.packed),
+          'splits': answers.map(each, each.splits).flatten(),
+          'unseen': answers.map(each, each.unseen).flatten(),
+        })
+    # What `fit`, `tree` and `plan` ask for.
+    - name: site
+      expression: placing.site(cluster.settings)
+    - name: questions
+      expression: |
+        variables.asks.transformList(i, ask,
+          {'gang': ask.gang, 'question': questionOf(ask.demand, ask.queue), 'running': variables.running[i]})
