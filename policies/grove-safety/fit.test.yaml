@@ -13,7 +13,7 @@ spec:
           topologyName: grove-topology
           pack: {required: rack}
         "spec.template.cliques[2].spec.replicas": 2
-      expect: {findings: [], conditions: {TopologyUnsatisfiable: {status: "False"}}}
+      expect: {findings: [], conditions: {TopologyUnsatisfiable: {status: "False", reason: WaitingForCapacity}}}
     - name: one pod more
       set:
         "spec.template.podCliqueScalingGroups[0].topologyConstraint": *rack
@@ -30,6 +30,11 @@ spec:
         "spec.template.cliques[2].spec.minAvailable": 2
       expect: {findings: []}
     - name: a group's constraint holds for each replica
+      state: &second
+        - apiVersion: v1
+          kind: Node
+          metadata: {name: gpu-5, labels: {example.com/block: b1, example.com/rack: r3, kubernetes.io/hostname: gpu-5}}
+          status: {allocatable: {nvidia.com/gpu: "16"}}
       set:
         "spec.template.podCliqueScalingGroups[0].topologyConstraint": *rack
         "spec.template.podCliqueScalingGroups[0].replicas": 2
@@ -46,8 +51,21 @@ spec:
         "spec.template.podCliqueScalingGroups[0].topologyConstraint":
           topologyName: grove-topology
           pack: {preferred: rack}
-        "spec.template.cliques[2].spec.replicas": 9
+        "spec.template.cliques[2].spec.replicas": 4
+      state: *second
       expect: {findings: [], conditions: {TopologyUnsatisfiable: null}}
+    - name: a pod that no node can hold, with no constraint at all
+      set: {"spec.template.cliques[2].spec.podSpec.containers[0].resources.limits": {nvidia.com/gpu: 9}}
+      expect:
+        findings: [{rule: gang-fits, message: "each pod of clique worker needs 9 nvidia.com/gpu; the largest node"}]
+        conditions: {TopologyUnsatisfiable: {status: "True", reason: GangCannotFit}}
+    - name: what is not modelled is not passed
+      set:
+        "spec.template.podCliqueScalingGroups[0].topologyConstraint": *rack
+        "spec.template.cliques[2].spec.podSpec.schedulingGates": [{name: example.com/approval}]
+      expect:
+        skipped: [gang-fits]
+        conditions: {TopologyUnsatisfiable: {status: Unknown, reason: PlacementUnknown}}
     - name: pods are not split across nodes
       set:
         "spec.template.cliques[2].topologyConstraint": *rack
@@ -57,13 +75,17 @@ spec:
         findings:
           - {rule: gang-fits, message: "4 whole pods of 6 nvidia.com/gpu in one rack; the largest, r1, has room for 3"}
     - name: small pods share a node with large ones
-      set:
+      params: {placement.kai.countsAsLargest: false}
+      set: &mixed
         "spec.template.podCliqueScalingGroups[0].topologyConstraint": *rack
         "spec.template.cliques[1].spec.replicas": 3
         "spec.template.cliques[1].spec.podSpec.containers[0].resources.limits": {nvidia.com/gpu: 6}
         "spec.template.cliques[2].spec.replicas": 3
         "spec.template.cliques[2].spec.podSpec.containers[0].resources.limits": {nvidia.com/gpu: 2}
       expect: {findings: []}
+    - name: but not under KAI
+      set: *mixed
+      expect: {findings: [{rule: gang-fits, message: counts each of its 6 pods as the largest (6 nvidia.com/gpu)}]}
     - name: a request wins over a limit, and thousandths add up exactly
       set:
         "spec.template.cliques[2].topologyConstraint": &host {topologyName: grove-topology, pack: {required: host}}
@@ -79,18 +101,18 @@ spec:
       set:
         "spec.template.cliques[2].topologyConstraint": *host
         "spec.template.cliques[2].spec.podSpec.initContainers": [{<<: *all, restartPolicy: Always}]
-      expect: {findings: [{rule: gang-fits, message: needs 16 nvidia.com/gpu in one host}]}
+      expect: {findings: [{rule: gang-fits, message: each pod of clique worker needs 16 nvidia.com/gpu}]}
     - name: overhead counts too
       set:
         "spec.template.cliques[2].topologyConstraint": *host
         "spec.template.cliques[2].spec.podSpec.overhead": {memory: 1Gi}
         "spec.template.cliques[2].spec.podSpec.resources": {requests: {memory: 512Gi}}
-      expect: {findings: [{rule: gang-fits, message: "needs 513Gi memory in one host; the largest, gpu-1, has 512Gi"}]}
+      expect: {findings: [{rule: gang-fits, message: "needs 513Gi memory; the largest node, gpu-1, has 512Gi"}]}
     - name: a selector that leaves only a tainted node
       set: &b200
         "spec.template.cliques[2].topologyConstraint": *rack
         "spec.template.cliques[2].spec.podSpec.nodeSelector": {product: b200}
-      expect: {findings: [{rule: gang-fits, message: no node that it may use}]}
+      expect: {findings: [{rule: gang-fits, message: "does not tolerate, such as reserved=training:NoSchedule"}]}
     - name: with its toleration
       set: {<<: *b200, "spec.template.cliques[2].spec.podSpec.tolerations": [{key: reserved, value: training}]}
       expect: {findings: []}
@@ -98,6 +120,7 @@ spec:
       set: {<<: *b200, "spec.template.cliques[2].spec.podSpec.tolerations": [{key: reserved, value: testing}]}
       expect: {findings: [gang-fits]}
     - name: any one affinity term will do
+      state: *second
       set:
         "spec.template.cliques[2].topologyConstraint": *rack
         "spec.template.cliques[2].spec.replicas": 3
@@ -144,4 +167,60 @@ spec:
         "spec.template.cliques[0].topologyConstraint": *rack
         "spec.template.cliques[0].spec.podSpec.nodeSelector": {small: "true"}
         "spec.template.cliques[0].spec.podSpec.overhead": {memory: 5Mi}
-      expect: {findings: [{rule: gang-fits, message: "needs 5Mi memory in one rack; the largest, 3, has 4Mi"}]}
+      expect: {findings: [{rule: gang-fits, message: "needs 5Mi memory; the largest node that it selects, small, has 4Mi"}]}
+---
+apiVersion: topoguard.io/v1
+kind: Test
+metadata: {name: running}
+spec:
+  bundles: [grove-safety]
+  params: {topology.enabled: true}
+  state:
+    - ../grove/fixtures/binding.yaml
+    - fixtures/nodes.yaml
+    - apiVersion: v1
+      kind: Pod
+      metadata:
+        name: first
+        namespace: inference
+        labels: &labels
+          app.kubernetes.io/managed-by: grove-operator
+          app.kubernetes.io/part-of: llm
+          grove.io/podcliqueset-replica-index: "0"
+          grove.io/podclique: llm-0-router
+      spec: {nodeName: gpu-1}
+  object: ../grove/fixtures/set.yaml
+  cases:
+    - name: in one rack
+      set: &rack {spec.template.topologyConstraint: {topologyName: grove-topology, pack: {required: rack}}}
+      state:
+        - apiVersion: v1
+          kind: Pod
+          metadata: {name: second, namespace: inference, labels: *labels}
+          spec: {nodeName: gpu-2}
+      expect: {conditions: {TopologyPlacementViolated: {status: "False", reason: PlacementHolds}}}
+    - name: in two
+      set: *rack
+      state:
+        - apiVersion: v1
+          kind: Pod
+          metadata: {name: second, namespace: inference, labels: *labels}
+          spec: {nodeName: gpu-4}
+      expect:
+        conditions:
+          TopologyPlacementViolated: {status: "True", reason: GangSplit, message: "has 1 pod in r1, 1 pod in r2"}
+    - name: on a node that is not in view
+      set: *rack
+      state:
+        - apiVersion: v1
+          kind: Pod
+          metadata: {name: second, namespace: inference, labels: *labels}
+          spec: {nodeName: gpu-9}
+      expect: {conditions: {TopologyPlacementViolated: {status: Unknown, reason: NodesNotInView}}}
+    - name: with no constraint
+      state:
+        - apiVersion: v1
+          kind: Pod
+          metadata: {name: second, namespace: inference, labels: *labels}
+          spec: {nodeName: gpu-4}
+      expect: {conditions: {TopologyPlacementViolated: null}}

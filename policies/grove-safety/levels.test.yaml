@@ -5,8 +5,6 @@ spec:
   bundles: [grove-safety]
   object: ../grove/fixtures/binding.yaml
   cases:
-    - name: with no Nodes, the node rules say so
-      expect: {findings: [], skipped: [nodes-have-level-key, levels-nest-as-nodes-do]}
     - name: a level below the hostname
       set: &numa {"spec.levels[3]": {domain: numa, key: example.com/numa}}
       expect: {allowed: false, findings: [{rule: kai-accepts-levels, fieldPath: "spec.levels[2].key"}]}
@@ -39,32 +37,6 @@ spec:
       expect: {findings: [level-key-is-label]}
     - name: upper case in its name
       set: {"spec.levels[1].key": example.com/Rack}
-      expect: {findings: []}
----
-apiVersion: topoguard.io/v1
-kind: Test
-metadata: {name: levels-on-nodes}
-spec:
-  bundles: [grove-safety]
-  object: ../grove/fixtures/binding.yaml
-  state: [fixtures/nodes.yaml]
-  cases:
-    - name: the nodes agree
-      expect: {findings: [], skipped: []}
-    - name: a key that no node has
-      set: {"spec.levels[1].key": example.com/racks}
-      expect:
-        findings: [{rule: nodes-have-level-key, message: "4 of 4 nodes lack the label example.com/racks: gpu-1"}]
-    - name: swapped keys
-      set: {"spec.levels[0].key": example.com/rack, "spec.levels[1].key": example.com/block}
-      expect: {findings: [{rule: levels-nest-as-nodes-do, message: rack comes after block}]}
-    - name: rack names that repeat across blocks
-      state:
-        - apiVersion: v1
-          kind: Node
-          metadata:
-            name: gpu-5
-            labels: {example.com/block: b2, example.com/rack: r1, kubernetes.io/hostname: gpu-5}
       expect: {findings: []}
 ---
 apiVersion: topoguard.io/v1

@@ -3,20 +3,22 @@ import platform
 
 import click
 
-from tests.bench import commands, expressions, in_cluster
+from tests.bench import busy_cluster, commands, expressions, in_cluster, placement
 
 PARTS = {
     "expressions": expressions.measure,
     "check": commands.measure_check,
     "growth": commands.measure_growth,
+    "placement": placement.measure,
     "cluster": in_cluster.measure,
+    "pods": busy_cluster.measure,
 }
 
 
 @click.command()
 @click.argument("parts", nargs=-1, type=click.Choice(list(PARTS)))
 def main(parts):
-    """Print a Markdown table of these PARTS, or of all. The cluster part takes about ten minutes."""
+    """Print a Markdown table of these PARTS, or of all. The last two take a quarter of an hour each."""
     # An installed package has its bytecode, so a checkout may write its own.
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")

@@ -18,5 +18,5 @@ def row(work, ours, peer_name, peer, shown=seconds):
         work,
         shown(ours),
         f"{peer_name}: {shown(peer)}",
-        f"{ratio:.2f}" if ratio >= 0.1 else f"1/{1 / ratio:.0f}",
+        f"{ratio:.2f}" if ratio >= 0.1 or not ratio else f"1/{1 / ratio:.0f}",
     )

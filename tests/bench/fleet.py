@@ -1,6 +1,10 @@
 """A made-up fleet: racks of 16 nodes, blocks of 16 racks, and sets that fit them."""
 
+import random
+import zlib
+
 from tests.support.grove import KEYS
+from tests.support.placement import GPU, members, pod
 
 TRAY, OTHER_BLOCK = "example.com/tray", "example.com/spine"
 
@@ -23,7 +27,7 @@ def node(number):
     # Real nodes of one model differ a little in memory.
     amounts = {
         "cpu": "96",
-        "memory": f"{1056000000 + number % 7 * 4}Ki",
+        "memory": f"{1056000000 + number * 4}Ki",
         "nvidia.com/gpu": "8",
         "pods": "110",
     }
@@ -83,3 +87,56 @@ def clique_set(number, cliques=8, preferred=None):
         },
         "spec": {"replicas": 1, "template": template},
     }
+
+
+def running_set(number):
+    """Four workers of 8 GPUs in one rack."""
+    obj = clique_set(number, cliques=1)
+    obj["metadata"]["name"], template = f"running-{number}", obj["spec"]["template"]
+    template["podCliqueScalingGroups"], template["topologyConstraint"]["pack"] = [], {"required": "rack"}
+    template["cliques"][0]["spec"] |= {"replicas": 4, "minAvailable": 4}
+    template["cliques"][0]["spec"]["podSpec"]["containers"][0]["resources"]["limits"] = {GPU: 8}
+    return obj
+
+
+def busy(nodes, pods_per_node=30):
+    """Sets and Pods. The sets fill a quarter of each rack, and other pods take GPUs of the rest at random."""
+    rng = random.Random(0)
+    for first in range(0, nodes - 3, 16):
+        names = [f"gpu-{number:05}" for number in range(first, first + 4)]
+        yield running_set(first // 16)
+        yield from members(names, f"running-{first // 16}", "c0", requests={"cpu": "4", "memory": "70Gi"})
+    for number in range(nodes):
+        in_gang = number % 16 < 4
+        for position in range(in_gang, pods_per_node):
+            yield bystander(number, position, 0 if in_gang or position > 2 else rng.choice([0, 1, 2, 2]))
+
+
+def bystander(number, position, gpus=0):
+    """Ten on each node are of DaemonSets, and the rest of 5,000 Deployments."""
+    app = f"agent-{position}" if position >= 20 else f"app-{(number * 31 + position * 977) % 5000}"
+    revision = f"{zlib.crc32(app.encode()):010}"
+    labels = {
+        "app": app,
+        "app.kubernetes.io/name": app,
+        "team": f"team-{len(app) + position}",
+        "pod-template-hash": revision,
+    }
+    kind = "DaemonSet" if position >= 20 else "ReplicaSet"
+    owner = {
+        "apiVersion": "apps/v1",
+        "kind": kind,
+        "name": f"{app}-{revision}",
+        "uid": revision,
+        "controller": True,
+    }
+    requests = {"cpu": f"{100 + int(revision) % 20 * 100}m", "memory": f"{128 + int(revision) % 64 * 128}Mi"}
+    metadata = {"labels": labels, "ownerReferences": [owner]}
+    return pod(
+        f"{app}-{revision}-{number}-{position}",
+        f"gpu-{number:05}",
+        gpus,
+        metadata=metadata,
+        requests=requests,
+        scheduler="default-scheduler",
+    )

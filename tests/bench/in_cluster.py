@@ -39,16 +39,16 @@ def measure():
             yield from memory(api, server, peer)
 
 
-def populate(api):
+def populate(api, sets=SETS):
     files = [*definitions("binding"), crds(KAI)]
     if not all(file.is_relative_to(SHARED) for file in files):
         print("With stand-in CRDs the API server does less work than with the real ones.", file=sys.stderr)
     api.install_crds(files)
     api.create(fleet.fabric())
-    sets = (
-        fleet.clique_set(number, preferred="tray" if number < AFFECTED else None) for number in range(SETS)
+    waiting = (
+        fleet.clique_set(number, preferred="tray" if number < AFFECTED else None) for number in range(sets)
     )
-    in_parallel(api.create, [*map(fleet.node, range(NODES)), *sets])
+    in_parallel(api.create, [*map(fleet.node, range(NODES)), *waiting])
 
 
 def in_parallel(call, items):
@@ -132,11 +132,12 @@ def topology_edit(api, server):
     yield row(work, taken, "those status writes alone", time.perf_counter() - started)
 
 
-def memory(api, server, peer):
-    def resident(process):
-        with open(f"/proc/{process.pid}/statm") as status:  # noqa: PTH123
-            return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+def resident(process):
+    with open(f"/proc/{process.pid}/statm") as status:  # noqa: PTH123
+        return int(status.read().split()[1]) * os.sysconf("SC_PAGE_SIZE")
 
+
+def memory(api, server, peer):
     def churn(turn):
         numbers = range(SETS + turn * 500, SETS + (turn + 1) * 500)
         in_parallel(lambda number: api.delete(api.create(fleet.clique_set(number))), numbers)

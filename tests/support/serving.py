@@ -161,7 +161,7 @@ class Server:
         self.process.kill()
         self.process.wait()
 
-    def wait_until_ready(self):
+    def wait_until_ready(self, timeout=120):
         def ready():
             if self.process.poll() is not None:
                 raise RuntimeError(f"serve exited with {self.process.returncode}:\n{self.output}")
@@ -169,7 +169,7 @@ class Server:
                 assert self.request("GET", "/readyz")[0] == 200, self.output
                 return True
 
-        eventually(ready, 120)
+        eventually(ready, timeout)
 
     def request(self, method, path, body=None):
         """The status and the text. The certificate is the API server's to check, not this client's."""

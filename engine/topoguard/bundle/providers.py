@@ -14,7 +14,8 @@ from topoguard.bundle.formats import Model
 from topoguard.bundle.models import Library, ProviderSpec
 from topoguard.bundle.namespaces import REQUEST_NAMES, Linker, Namespace
 from topoguard.bundle.sources import Unit
-from topoguard.cel import CelError, Function, Scope, to_json
+from topoguard.cel import CelError, Function, Scope
+from topoguard.core.call_keys import plain
 from topoguard.core.definitions import Definition, Names
 from topoguard.fields import Json, format_path
 from topoguard.files import parse_documents
@@ -126,7 +127,7 @@ def _kind_of(obj: Json | None) -> str:
 
 def _checked(model: type[Model], scope: Scope, kind: str, value: Any) -> list[Json]:
     """One or a list of them, with every default filled in."""
-    given = to_json(value if isinstance(value, list) else [value], scope)
+    given = plain(scope, value if isinstance(value, list) else [value])
     try:
         filled = [
             {"kind": kind} | each if model is Topology and type(each) is dict else each for each in given

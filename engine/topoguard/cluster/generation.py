@@ -5,13 +5,16 @@ from __future__ import annotations
 import asyncio
 import time
 from collections.abc import Iterable
+from contextlib import suppress
 
 from topoguard.bundle.server_settings import ServerSettings
+from topoguard.cel import CelError
 from topoguard.cluster import telemetry
 from topoguard.cluster.admission import Admission
 from topoguard.cluster.api import Api
 from topoguard.cluster.cache import Cache
 from topoguard.cluster.needs import Needs, Right
+from topoguard.placement.domains import layout_of
 from topoguard.problems import Problem, TopoguardError
 
 _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
@@ -19,7 +22,7 @@ _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 class Generation:
     def __init__(self, api: Api, needs: Needs, settings: ServerSettings) -> None:
-        self.rules, self.settings = needs.rules, settings
+        self.rules, self.settings, self._needs = needs.rules, settings, needs
         self.cache = Cache(api, needs, settings.watch_seconds)
         self.admission = Admission(self.cache)
 
@@ -32,6 +35,7 @@ class Generation:
             # Preflight itself may have been the first to use a kind.
             if not self.cache.unsynced:
                 break
+        self._lay_out()
         for finding in findings:
             if not finding.blocks:
                 telemetry.warn(finding.message, rule=finding.rule, hint=finding.hint)
@@ -39,6 +43,16 @@ class Generation:
             raise TopoguardError(
                 Problem(f"{each.message} [{each.rule}]", each.origin, each.hint) for each in errors
             )
+
+    def _lay_out(self) -> None:
+        """Sorts the nodes into their domains now, so that no review has to."""
+        engine, program = self.cache.engine, self.rules.placement.get("site")
+        # What is wrong here breaks the rules that read it, and they say so.
+        with suppress(CelError, TopoguardError):
+            if program and (site := engine.compute(program)).settings.slices in self._needs.inputs:
+                site.usage() if site.settings.pods in self._needs.inputs else site.capacity()
+                for topology in engine.topologies():
+                    site.tree(layout_of(topology))
 
     def measure(self) -> None:
         for gauge in (telemetry.CACHE_OBJECTS, telemetry.CACHE_AGE, telemetry.BUNDLES):

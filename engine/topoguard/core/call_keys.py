@@ -5,18 +5,18 @@ from __future__ import annotations
 import pickle
 from typing import Any
 
-from topoguard.cel import Optional, Scope
+from topoguard.cel import Optional, Scope, to_json
 from topoguard.cel.budget import spend
 
 
 def key_of(scope: Scope, value: Any) -> bytes:
     """The same bytes for the same value, paid for as they are made. They are never read back."""
-    meter = _Meter(scope)
-    writer = _Writer(meter, protocol=4)
-    # Shared parts are then written in full, so the bytes do not depend on what is shared.
-    writer.fast = True
-    writer.dump(value)
-    return bytes(meter.written)
+    return bytes(_Writer(scope, value).meter.written)
+
+
+def plain(scope: Scope, value: Any) -> Any:
+    """As `to_json`, but several times as fast for what is plain already, which is not copied."""
+    return value if _Writer(scope, value).is_plain else to_json(value, scope)
 
 
 class _Meter:
@@ -29,8 +29,16 @@ class _Meter:
 
 
 class _Writer(pickle.Pickler):
+    def __init__(self, scope: Scope, value: Any) -> None:
+        self.meter, self.is_plain = _Meter(scope), True
+        super().__init__(self.meter, protocol=4)
+        # Shared parts are then written in full, so the bytes do not depend on what is shared.
+        self.fast = True
+        self.dump(value)
+
     def reducer_override(self, obj: Any) -> Any:
         """Called for whatever is not plain JSON."""
+        self.is_plain = False
         if obj is list or obj is str:
             return NotImplemented
         if type(obj) is Optional:

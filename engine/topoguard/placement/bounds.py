@@ -6,10 +6,10 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
-from topoguard.placement.amounts import UNLIMITED
+from topoguard.placement.amounts import UNLIMITED, is_extended
 from topoguard.placement.domains import Domain
 from topoguard.placement.needs import Need, pods_of
-from topoguard.placement.pods import Shape
+from topoguard.placement.pods import Shape, shape_of
 from topoguard.placement.room import Gauge, Lens, Room
 
 
@@ -32,6 +32,8 @@ class Slots:
 
     amount: int
     gauge: Gauge
+    # Whether they are only runs of devices, of which a pod may take several.
+    of_devices: bool = False
 
 
 @dataclass(slots=True)
@@ -75,7 +77,7 @@ class Bounds:
         for need, copies in needs:
             if not need.shape:
                 nested.setdefault(need.likeness, Copies(0, need)).amount += copies
-        return [*self._sums_for(pods), *self._slots_for(pods), *nested.values()]
+        return [*self._sums_for(pods), *self._slots_for(pods), *self._blocks_for(pods), *nested.values()]
 
     def yardstick(self, need: Need) -> list[Slots]:
         return [Slots(need.yardstick[1], self.room.gauge(need.yardstick[0]))] if need.yardstick else []
@@ -156,6 +158,17 @@ class Bounds:
                 and all(amounts[other].get(position, 0) >= amount for position, amount in wants)
             )
             yield Slots(sum(pods[other] for other in larger), self.room.gauge(shape))
+
+    def _blocks_for(self, pods: Counter[Shape]) -> Iterator[Slots]:
+        """Pods that differ in all else still compete for runs of devices on one node."""
+        resource = self.room.resources[0]
+        sizes = {shape: size for shape in pods if (size := shape.wants(resource))}
+        for run in sorted(set(sizes.values()) - {1}, reverse=True) if is_extended(resource) else ():
+            if len(users := [shape for shape, size in sizes.items() if size >= run]) > 1:
+                gauge = Gauge(shape_of({resource: run}, None, None), self.room.lens(users), ((0, run),))
+                yield Slots(
+                    sum(pods[shape] * (sizes[shape] // run) for shape in users), gauge, of_devices=True
+                )
 
 
 def start_of(need: Need, within: Domain) -> Domain:

@@ -59,7 +59,8 @@ def _counted_as_largest(question: Question, fault: Fault) -> Fault:
         return fault
     (shape, count), scheduler = need.yardstick, question.demand.scheduler
     pods = f"its {count} pods" if need is shortfall.need else f"the {count} pods of {need.part.label}"
-    message = f"{shortfall.need.part.label} would fit, but {scheduler} counts each of {pods} as the largest ({shape})"
+    message = f"{shortfall.need.part.label} would fit, but {scheduler} counts each of {pods} "
+    message += f"as the largest ({shape})"
     if need is shortfall.need:
         [bound] = shortfall.bounds.yardstick(need)
         [(offer, domain)] = shortfall.closest(bound, 1)
@@ -68,14 +69,15 @@ def _counted_as_largest(question: Question, fault: Fault) -> Fault:
         )
     parts = a_few_of(list(dict.fromkeys(each.part.label for each in need.children)))
     advice = (
-        f"it can start with room for {count} such pods, with pods of one size, with a pod that uses no device "
+        f"it can start with room for {count} such pods, with pods of one size, with a pod that uses no GPU "
         f"among them, or with the constraint moved from {need.part.label} to {parts}"
     )
     return Fault(Cause(message, question.lifted("countsAsLargest", advice), need.part.path), shortfall)
 
 
 def _confined(question: Question, fault: Fault) -> Fault:
-    message = f"{fault.cause.message}. {question.demand.scheduler} keeps pods inside the topology even for a preferred level"
+    rule = f"{question.demand.scheduler} keeps pods inside the topology even for a preferred level"
+    message = f"{fault.cause.message}. {rule}"
     advice = "remove the preferred level or label more nodes" if fault.shortfall else fault.cause.hint
     return fault._replace(
         cause=Cause(message, question.lifted("preferredConfines", advice), fault.cause.path)

@@ -131,7 +131,7 @@ class _Reader:
         for claim in spec["resourceClaims"]:
             if not (name := claim.get("resourceClaimTemplateName")):
                 self.doubts.append(
-                    f"{label} shares the ResourceClaim {claim.get('resourceClaimName')}, which is not modelled"
+                    f"{label} has the shared claim {claim.get('resourceClaimName')}, which is not modelled"
                 )
             elif (requests := self._site.get("claim_templates", self._namespace, name)) is None:
                 self.doubts.append(f"{label} uses the ResourceClaimTemplate {name}, which is not in view")

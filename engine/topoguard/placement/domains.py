@@ -6,7 +6,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
-from topoguard.labels import Requirement, all_hold
+from topoguard.fields import Json
+from topoguard.labels import Requirement, all_hold, equal_to
 from topoguard.placement.nodes import Node
 
 # Levels have the depths from 0. Above them are the topology as a whole, and the cluster.
@@ -14,6 +15,8 @@ CLUSTER, TOPOLOGY = -2, -1
 NODE = 1 << 30
 # More children than this are taken in spans, so that one change never redoes a long sum.
 _WIDEST, _SPAN = 64, 32
+# A depth, and a name at it.
+_Name = tuple[int, str]
 
 
 class Domain:
@@ -142,18 +145,23 @@ class Layout(NamedTuple):
         return path
 
 
+def layout_of(topology: Json) -> Layout:
+    return Layout(
+        tuple(level["nodeLabel"] for level in topology["levels"]), equal_to(topology["nodeSelector"])
+    )
+
+
 class Tree:
     def __init__(self, layout: Layout) -> None:
         self.layout = layout
         self.cluster = Domain("", CLUSTER, None)
-        # The outside sorts first, so that pods which may go anywhere leave the topology to those that need it.
+        # The outside sorts first, so that pods which may go anywhere leave the topology to the others.
         self.outside = self.cluster.children["0"] = Domain("0", TOPOLOGY, self.cluster)
         self.inside = self.cluster.children["1"] = Domain("1", TOPOLOGY, self.cluster)
         self.leaves: dict[str, Domain] = {}
-        self._names: Counter[tuple[int, str]] = Counter()
-        self._joined_names: Counter[tuple[int, str]] = Counter()
-        # How many domains have a joined name that another had first.
-        self.namesakes = 0
+        self._names: Counter[_Name] = Counter()
+        # By joiner: how many domains have each joined name, and the names that several have.
+        self._joined: dict[str, tuple[Counter[_Name], set[_Name]]] = {}
 
     def add(self, node: Node) -> None:
         path = self.layout.path_of(node)
@@ -183,13 +191,27 @@ class Tree:
         unique = domain.node or self._names[domain.depth, domain.name] == 1
         return (domain.name or '""') if unique else "/".join(name or '""' for name in domain.path)
 
+    def has_namesakes(self, joiner: str) -> bool:
+        """Whether two domains have one name, once their paths are joined with this."""
+        if joiner not in self._joined:
+            self._joined[joiner] = Counter(), set()
+            pending = list(self.inside.children.values())
+            while pending:
+                if not (domain := pending.pop()).node:
+                    self._count_joined(domain, joiner, 1)
+                    pending += domain.children.values()
+        return bool(self._joined[joiner][1])
+
     def _count(self, domain: Domain, change: int) -> None:
         _tally(self._names, (domain.depth, domain.name), change)
-        if self.layout.joiner and not self.layout.joined:
-            count = _tally(self._joined_names, (domain.depth, self.layout.joiner.join(domain.path)), change)
-            self.namesakes += change * (max(count, count - change) > 1)
+        for joiner in self._joined:
+            self._count_joined(domain, joiner, change)
+
+    def _count_joined(self, domain: Domain, joiner: str, change: int) -> None:
+        (counts, shared), name = self._joined[joiner], (domain.depth, joiner.join(domain.path))
+        (shared.add if _tally(counts, name, change) > 1 else shared.discard)(name)
 
 
-def _tally(counts: Counter[tuple[int, str]], key: tuple[int, str], change: int) -> int:
-    counts[key] += change
-    return counts[key] or counts.pop(key)
+def _tally(counts: Counter[_Name], name: _Name, change: int) -> int:
+    counts[name] += change
+    return counts[name] or counts.pop(name)

@@ -31,13 +31,13 @@ def why_homeless(need: Need, room: Room, confining: Need | None) -> Cause:
         [(taint, _)] = Counter(access.untolerated(node.taints) for node in large).most_common(1)
         assert taint
         message = f"{label} fits only on nodes with a taint that it does not tolerate, such as {taint}"
-        hint = f"add the toleration {{key: {taint.key}, operator: Exists, effect: {taint.effect}}}, if it may run there"
+        hint = f"if it may run there, tolerate {{key: {taint.key}, operator: Exists, effect: {taint.effect}}}"
         return Cause(message, hint, _path(need, "tolerations"))
     if not (served := list(filter(access.served_by, tolerated))):
         if access.claimed:
-            message = f"{label} claims {', '.join(access.claimed)} through DRA, but no node that it fits has it in a ResourceSlice"
+            message = f"{label} claims {', '.join(access.claimed)}, which no node that it fits offers by DRA"
             return Cause(message, "ask for it under resources.limits instead", _path(need, "resourceClaims"))
-        message = f"{label} requests {', '.join(access.plugged)}, which the nodes that it fits offer only through DRA"
+        message = f"{label} requests {', '.join(access.plugged)}, which its nodes offer only by DRA"
         return Cause(
             message, "claim it, or set the DeviceClass's extendedResourceName", _path(need, "containers")
         )
@@ -61,7 +61,8 @@ def _unselected(need: Need, access: Access, nodes: Sequence[Node]) -> Cause:
             message = f"the nodeSelector of {label} matches no node: none has {each}"
             return Cause(message, hint.strip(), _path(need, "nodeSelector"))
     if not any(all_hold(access.selector, node.labels) for node in nodes):
-        message = f"the nodeSelector of {label} matches no node: none has all of {', '.join(map(str, access.selector))}"
+        selector = ", ".join(map(str, access.selector))
+        message = f"the nodeSelector of {label} matches no node: none has all of {selector}"
         return Cause(message, "remove one of them", _path(need, "nodeSelector"))
     if access.node_name:
         message = (
@@ -71,7 +72,8 @@ def _unselected(need: Need, access: Access, nodes: Sequence[Node]) -> Cause:
     terms = " or ".join(
         ",".join(map(str, term.on_labels + term.on_fields)) or "an empty term" for term in access.terms
     )
-    message = f"the node affinity of {label} matches no node{' that its nodeSelector does' * bool(access.selector)}: {terms}"
+    among = " that its nodeSelector does" * bool(access.selector)
+    message = f"the node affinity of {label} matches no node{among}: {terms}"
     return Cause(message, "compare it with the nodes' labels", _path(need, "affinity.nodeAffinity"))
 
 

@@ -124,7 +124,7 @@ class Node:
         return shared + WHOLE * dict(tenant.requests).get(resource, 0)
 
     def _leftovers(self, sharers: list[Tenant]) -> tuple[int, ...]:
-        """Pods that do not say which devices they are on are taken to be packed tightly, the largest first."""
+        """Pods that do not say which devices they are on are taken to be packed tightly, largest first."""
         named, unnamed = dict[str, int](), []
         for tenant in sharers:
             assert tenant.share

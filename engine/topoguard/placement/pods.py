@@ -94,7 +94,7 @@ class Access(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Shape:
-    """All that placing a pod depends on. Made by `shape_of`, so that pods which are alike have the same one."""
+    """All that placing a pod depends on. From `shape_of`, so that pods which are alike have the same one."""
 
     requests: Amounts
     # None for a yardstick that is held against every node.

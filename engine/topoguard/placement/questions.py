@@ -10,10 +10,9 @@ from typing import Literal, NamedTuple
 
 from topoguard.core.tables import Key
 from topoguard.fields import Json
-from topoguard.labels import equal_to
 from topoguard.placement.amounts import IN_PARTS, WHOLE
 from topoguard.placement.demands import Demand, Part, Pods
-from topoguard.placement.domains import Layout
+from topoguard.placement.domains import Layout, layout_of
 from topoguard.placement.fleet import CLAIM, Fleet
 from topoguard.placement.members import Copy
 from topoguard.placement.needs import Builder, Need, together
@@ -61,12 +60,6 @@ class Verdict:
     outdated: Collection[Key] = ()
 
 
-def layout_of(topology: Json, joiner: str = "") -> Layout:
-    return Layout(
-        tuple(level["nodeLabel"] for level in topology["levels"]), equal_to(topology["nodeSelector"]), joiner
-    )
-
-
 def levels_of(demand: Demand, topologies: Sequence[Json]) -> tuple[Json | None, dict[str, str]]:
     """Its topology if that is in view, and the label of each level."""
     topology = next((each for each in topologies if (each["kind"], each["name"]) == demand.topology), None)
@@ -105,13 +98,13 @@ class Question:
 
     @cached_property
     def builder(self) -> Builder:
-        layout = layout_of(self.topology, self.scheduler.joins_paths_with) if self.topology else Layout()
+        layout = layout_of(self.topology) if self.topology else Layout()
         tree = self.site.tree(layout)
-        if tree.namesakes and self.is_packed:
+        if (joiner := self.scheduler.joins_paths_with) and self.is_packed and tree.has_namesakes(joiner):
             joined = sorted(
                 {self.depths[part.required] for part in self.parts if part.required in self.depths}
             )
-            tree = self.site.tree(layout._replace(joined=tuple(joined)))
+            tree = self.site.tree(layout._replace(joiner=joiner, joined=tuple(joined)))
         return Builder(tree, self.depths, self.scheduler)
 
     def attempt(self, builder: Builder, build: Build, now: bool, label: str = "") -> Attempt:
@@ -174,7 +167,8 @@ class Question:
             )
             if needed and needed + quota.used * now > quota.limit:
                 used = f", and {quota.used:g} are in use" * now
-                message = f"{self.demand.root.label} needs {needed:g} {quota.resource}, but {quota.label} allows {quota.limit:g}{used}"
+                limit = f"{quota.label} allows {quota.limit:g}{used}"
+                message = f"{self.demand.root.label} needs {needed:g} {quota.resource}, but {limit}"
                 yield Cause(message, quota.hint, "")
 
     def doubts(self, room: Room) -> list[str]:
@@ -223,14 +217,15 @@ class Question:
                 if self.topology:
                     yield f"{part.label} asks for one {name}, which is not a level of {self.topology['name']}"
                 else:
-                    yield f"its topology{f' {self.demand.topology[1]}' if self.demand.topology else ''} is not in view"
+                    named = self.demand.topology
+                    yield f"the topology {named[1]} is not in view" if named else "it names no topology"
 
     def _refusals(self) -> Iterator[Cause]:
         yield from (Cause(each.refusal, each.hint, "") for each in self.quotas if each.refusal)
         yield from self.over_quota(_least_pods(self.demand.root), now=False) if self.quotas else ()
         for part in self.parts if self.scheduler.refuses_broader_preference else ():
             if self.depths.get(part.preferred, len(self.depths)) < self.depths.get(part.required, 0):
-                message = f"{part.label} requires one {part.required} and prefers one {part.preferred}, which is broader"
+                message = f"{part.label} requires one {part.required}, but prefers a broader {part.preferred}"
                 hint = self.lifted("refusesBroaderPreference", "remove the preferred level")
                 yield Cause(f"{message}; {self.demand.scheduler} never starts that", hint, part.path)
 

@@ -8,7 +8,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 from topoguard.core.tables import Key
-from topoguard.placement.amounts import IN_PARTS, WHOLE, devices_first
+from topoguard.placement.amounts import IN_PARTS, UNLIMITED, WHOLE, devices_first
 from topoguard.placement.domains import Domain
 from topoguard.placement.fleet import Fleet
 from topoguard.placement.needs import Need
@@ -59,7 +59,13 @@ class Gauge(NamedTuple):
 
     def times(self, vector: Vector) -> int:
         """For a pod that shares devices, no more than this."""
-        return min([vector[position] // amount for position, amount in self.wants])
+        most = UNLIMITED
+        for position, amount in self.wants:
+            if (count := vector[position] // amount) < most:
+                if not count:
+                    return 0
+                most = count
+        return most
 
 
 class _State(NamedTuple):
@@ -152,14 +158,13 @@ class Room:
         return min(gauge.times(vector), places // share.devices)
 
     def nodes_for(self, domain: Domain, gauge: Gauge) -> Iterator[Node]:
-        """In order, those that may have room for one."""
+        """Those that may have room for one. Among neighbours the fullest come first, to keep others whole."""
         totals = self.totals(domain, gauge.lens)
         if not totals.size or not gauge.times(totals.most):
             return
         if totals.nodes is not None:
-            yield from (
-                node for node, vector in zip(totals.nodes, totals.vectors, strict=True) if gauge.times(vector)
-            )
+            roomy = zip(map(gauge.times, totals.vectors), range(totals.size), totals.nodes, strict=True)
+            yield from (node for times, _, node in sorted(roomy) if times)
             return
         for part in domain.parts:
             yield from self.nodes_for(part, gauge)

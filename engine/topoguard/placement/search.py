@@ -74,7 +74,7 @@ def _narrowest_first(need: Need) -> Sequence[Need]:
 
 
 class _Task(NamedTuple):
-    """So many copies are `left` of the child at `position`. Then come its later siblings, and then the `rest`."""
+    """So many copies are `left` of the child at `position`. Then come its later siblings, then the `rest`."""
 
     parent: Need
     position: int
@@ -175,7 +175,7 @@ class _Search(Bounds):
             yield from self._among(need, siblings)
 
     def _among(self, need: Need, siblings: Sequence[Domain]) -> Iterator[Domain]:
-        """It is resumed only when all that followed has failed, and so would fail in a sibling that is alike."""
+        """It is resumed only when all that followed has failed, as it would in a sibling that is alike."""
         failed: set[Hashable] = set()
         for domain in siblings:
             if need.shape:

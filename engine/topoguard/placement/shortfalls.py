@@ -52,7 +52,8 @@ class Shortfall:
         bound, is_unmet = self.tightest()
         [(offer, domain)] = self.closest(bound, 1)
         if is_unmet:
-            return f"needs {self.wanted(bound)} {self.where}; {self.offered(bound, offer, domain)}{self._barred(bound)}"
+            offered = self.offered(bound, offer, domain) + self._barred(bound)
+            return f"needs {self.wanted(bound)} {self.where}; {offered}"
         name = self.need.tree.name_of(domain) if domain.depth >= 0 else "the cluster"
         for other in self.bounds.of(self.need):
             if (offer := self.bounds.offer(other, domain)) < other.amount:
@@ -60,7 +61,8 @@ class Shortfall:
                     f"must be {self.where}, but none has all of its resources at once: {name} has the "
                     f"{self.wanted(bound)}, but of {self.wanted(other)} it {self._has(other, offer)}"
                 )
-        return f"needs {self.wanted(bound)} {self.where}; {name} has that in all, but not on nodes that hold its pods whole"
+        packing = "has that in all, but not on nodes that hold its pods whole"
+        return f"needs {self.wanted(bound)} {self.where}; {name} {packing}"
 
     @property
     def where(self) -> str:
@@ -90,6 +92,8 @@ class Shortfall:
             return room + (
                 f" ({'each ' * (bound.amount > 1)}in one {part.required})" if part.required else ""
             )
+        if bound.of_devices:
+            return f"{bound.amount}{more} runs of {bound.gauge.shape} (each on one node)"
         leaves = [each for each in self.need.walk() if each.shape]
         names = list(dict.fromkeys(each.part.label for each in leaves if each.shape is bound.gauge.shape))
         whose = f" ({a_few_of(names)})" if names and len(leaves) > 1 else ""

@@ -1,4 +1,4 @@
-"""The cluster as one evaluation sees it: the fleet, the settings of its bundle, and a note of what it reads."""
+"""The cluster as one evaluation sees it: the fleet, its bundle's settings, and a note of what it reads."""
 
 from __future__ import annotations
 
@@ -25,7 +25,7 @@ class Written(BaseModel):
 
 
 class Scheduler(Written):
-    """Where a scheduler departs from an ideal packer. Its `parameters` are the prefix of those that say so."""
+    """Where a scheduler departs from an ideal packer. `parameters` is the prefix of those that say so."""
 
     parameters: str = ""
     # It counts every pod of a constrained part as the largest of them.

@@ -13,7 +13,7 @@ from topoguard.placement.nodes import Node
 
 # By a value of the inner label, and then of the outer: the names of the nodes.
 _Nesting = dict[str, dict[str, list[str]]]
-_LOOK_ALIKES = str.maketrans("oil", "011")
+_LOOK_ALIKES = ("0o", "1l", "1i")
 
 
 def survey(
@@ -23,7 +23,7 @@ def survey(
     others: Sequence[Sequence[str]],
     joiner: str,
 ) -> Json:
-    """`expected` should each be in this topology or one of the `others`. Levels are given by their positions."""
+    """`expected` should each be in this topology or one of the `others`. Levels are given by position."""
     inside = [node for node in nodes if all(node.labels.get(key) for key in keys)]
     within = {
         (a, b)
@@ -36,6 +36,8 @@ def survey(
         range(len(keys)), key=lambda level: level + sum((a == level) - (b == level) for a, b in within)
     )
     misfits = [misfit for outer, inner in pairwise(order) for misfit in _misfits(inside, keys, outer, inner)]
+    strays = {name for misfit in misfits for name in misfit.get("nodes", ())}
+    misses = (miss for depth in range(len(keys)) for miss in _near_misses(inside, keys, order[: depth + 1]))
     return {
         "lacking": [
             {"level": level, "nodes": names}
@@ -50,9 +52,7 @@ def survey(
         "strays": [misfit for misfit in misfits if "nodes" in misfit],
         "torn": [misfit for misfit in misfits if "nodes" not in misfit],
         "namesakes": list(_namesakes(inside, keys, joiner)) if joiner else [],
-        "nearMisses": [
-            miss for depth in range(len(keys)) for miss in _near_misses(inside, keys, order[: depth + 1])
-        ],
+        "nearMisses": [miss for miss in misses if miss["node"] not in strays],
     }
 
 
@@ -169,22 +169,19 @@ def _near_misses(nodes: Sequence[Node], keys: Sequence[str], levels: Sequence[in
 
 
 def _marks(name: str) -> Iterator[str]:
-    """Two names share one if they differ only in case, separators, leading zeros, look-alikes, or a slip
+    """Two names share one if they differ only in case, separators, leading zeros, a look-alike, or a slip
     within a word. Another number, or another last letter, is simply the next domain."""
     tokens = [token.lstrip("0") or "0" for token in re.findall(r"[0-9]+|[a-z]+", name.lower())]
     yield "".join(f"{a}-" if a.isdigit() and b.isdigit() else a for a, b in pairwise([*tokens, ""]))
-    if re.search(r"[0-9]", name) or len(tokens) == 1:
-        yield "like " + name.lower().translate(_LOOK_ALIKES)
+    for i, char in enumerate(name := name.lower()[:63]):
+        # Only a digit and a letter meet here, and never two letters.
+        yield from (f"{name[:i]}[{pair}]{name[i + 1 :]}" for pair in _LOOK_ALIKES if char in pair)
     for position, word in enumerate(tokens):
         if word.isalpha() and 3 <= len(word) <= 32:
-            slips = [
-                word,
-                *(
-                    word[:i] + word[i + 1 :]
-                    for i in range(len(word))
-                    if len(word) > 3 and (i < len(word) - 1 or position < len(tokens) - 1)
-                ),
+            end = len(word) - (position == len(tokens) - 1)
+            slips = [f"{word[:i]}?{word[i + 1 :]}" for i in range(end) if len(word) > 3]
+            slips += [f"{word[:i]}?{word[i:]}" for i in range(end + 1)]
+            slips += [
+                f"{word[:i]}[{''.join(sorted(word[i : i + 2]))}]{word[i + 2 :]}" for i in range(end - 1)
             ]
-            yield from (
-                " ".join([*tokens[:position], slip, *tokens[position + 1 :], "slip"]) for slip in slips
-            )
+            yield from (" ".join([*tokens[:position], slip, *tokens[position + 1 :]]) for slip in slips)

@@ -1,4 +1,4 @@
-"""Which domains are interchangeable for one gang. A few KiB of memory that no pod could use make no difference."""
+"""Which domains are interchangeable for one gang. Memory that no pod could use makes no difference."""
 
 from __future__ import annotations
 

@@ -4,8 +4,9 @@ const data = JSON.parse(document.getElementById("data").textContent);
 const MOST_LISTED = 200;
 const nodes = new Map(data.nodes.map(([name, free, total, absence, holders]) =>
   [name, {name, free, total, absence, holders, cells: []}]));
+const byName = new Intl.Collator("en", {numeric: true}).compare;
 const workloads = data.workloads.map(([name, pods, splits]) => ({name, pods, splits}))
-  .sort((a, b) => Math.sign(b.splits.length) - Math.sign(a.splits.length));
+  .sort((a, b) => Math.sign(b.splits.length) - Math.sign(a.splits.length) || byName(a.name, b.name));
 const [map, list, details, filter] = ["map", "workloads", "details", "filter"].map(id => document.getElementById(id));
 let chosen = null;
 

@@ -8,9 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from topoguard.core.rules import RuleSet
 from topoguard.placement.amounts import WHOLE, add
-from topoguard.placement.domains import Domain
+from topoguard.placement.domains import Domain, layout_of
 from topoguard.placement.nodes import Node
-from topoguard.placement.questions import layout_of
 from topoguard.report.tree import Branch, Chart, Stock, Topology, Workload
 from topoguard.runs.placing import Placing
 from topoguard.runs.workspace import Workspace
@@ -18,7 +17,7 @@ from topoguard.runs.workspace import Workspace
 
 def chart(rules: RuleSet, workspace: Workspace, with_workloads: bool) -> Chart:
     engine = workspace.engine(rules)
-    placing = Placing(engine)
+    placing = Placing(engine, workspace.documents)
     # A cluster with no accelerators is shown by its cores.
     counted = sorted(filter(placing.site.is_accelerator, +placing.fleet.suppliers)) or ["cpu"]
     leaves = {name: _leaf(placing, node, counted) for name, node in placing.fleet.nodes.items()}

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from topoguard.core.tables import Key
 from topoguard.engine import Engine
+from topoguard.files import Document
 from topoguard.placement.causes import Tracer, faults_of
 from topoguard.placement.domains import Layout
 from topoguard.placement.members import Copy, pods_of
@@ -31,8 +32,8 @@ class _Displaced:
         return replace(self.ask.question.builder, goal="restored", gone=gone).needs(self.gang)
 
 
-def upheaval(old_engine: Engine, new_engine: Engine) -> Upheaval:
-    before, after = Placing(old_engine), Placing(new_engine)
+def upheaval(old_engine: Engine, new_engine: Engine, documents: Sequence[Document]) -> Upheaval:
+    before, after = Placing(old_engine, documents), Placing(new_engine, documents)
     earlier = {workload.ref: before.asks(workload) for workload in before.workloads()}
     later = {workload.ref: after.asks(workload) for workload in after.workloads()}
     pairs = [pair for ref, asks in later.items() for pair in zip(earlier.get(ref, ()), asks, strict=False)]
@@ -131,13 +132,14 @@ def _placed_again(
     if replaceable is None:
         message = f"Whether all can be placed again is not known: {doubt}."
     elif not replaceable:
-        message = f"Not all can be placed again on what remains: room was found for {fates.count('')} of {len(fates)}."
+        placed = f"{fates.count('')} of {len(fates)}"
+        message = f"Not all can be placed again on what remains: room was found for {placed}."
         whole = gone | {key for each in displaced for key in each.gang.pods}
         if (
             whole != gone
             and _jointly(after, asks, [need for each in displaced for need in each.needs(whole)], whole)[0]
         ):
-            message += " All would fit if they were restarted whole, since their other pods hold them where they are."
+            message += " All would fit if restarted whole: their other pods hold them where they are."
     return replace(found, displaced=changes, replaceable=replaceable, message=message)
 
 
@@ -173,5 +175,5 @@ def _all_at_once(
     replaceable, attempt, doubt = fits(after, [new for _, new in pairs])
     if attempt.outcome == "found":
         return found
-    message = f"The workloads in view could all run at once before, and {'may not' if doubt else 'cannot'} afterwards."
+    message = f"The workloads could all run at once before, and {'may not' if doubt else 'cannot'} after."
     return replace(found, replaceable=replaceable, message=message)

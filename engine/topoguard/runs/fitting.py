@@ -11,7 +11,7 @@ from topoguard.fields import parse_path
 from topoguard.files import Document
 from topoguard.kinds import kind_of, ref_of
 from topoguard.placement import advice
-from topoguard.placement.amounts import IN_PARTS, WHOLE, figure, number
+from topoguard.placement.amounts import IN_PARTS, WHOLE, figure, number, shown
 from topoguard.placement.bounds import Sum
 from topoguard.placement.causes import Fault, faults_of
 from topoguard.placement.domains import CLUSTER
@@ -30,7 +30,7 @@ _CLOSEST = 3
 def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) -> Fit:
     """Of the given workloads or, with none given, of those in the state that are not fully running."""
     engine, kinds = workspace.engine(rules), {resource.kind for resource in rules.workloads}
-    placing, given = Placing(engine), workspace.given.requested
+    placing, given = Placing(engine, workspace.documents), workspace.given.requested
     read = (workspace.given if given else workspace.state_files).documents
     documents = [document for document in read if kind_of(document.value) in kinds]
     subjects: list[tuple[Request, Document | None]] = [
@@ -128,8 +128,9 @@ def _closest(placing: Placing, question: Question, shortfall: Shortfall) -> Iter
         free = {name: shortfall.bounds.offer(each, domain) for name, each in sums.items()}
         held = placing.holders(domain.node_list(), [resource]) if room.now else {}
         summary = (
-            f"{figure(main, free[main])} of the {figure(main, sums[main].amount)} {resource} that it needs"
+            f"has {shown(main, free[main])}{' free' * room.now}, of {figure(main, sums[main].amount)} needed"
         )
+        summary += "" if isinstance(bound, Sum) else f", and room for {offer} of {bound.amount}"
         yield Closest(
             level=list(question.depths)[domain.depth] if domain.depth >= 0 else "",
             name=need.tree.name_of(domain)
@@ -137,8 +138,7 @@ def _closest(placing: Placing, question: Question, shortfall: Shortfall) -> Iter
             else "the cluster"
             if domain.depth == CLUSTER
             else "the topology",
-            summary=("has " + summary + " free" * room.now)
-            + ("" if isinstance(bound, Sum) else f", and room for {offer} of {bound.amount}"),
+            summary=summary,
             needed=_numbers({name: each.amount for name, each in sums.items()}),
             free=_numbers(free),
             holders=[

@@ -15,7 +15,7 @@ from topoguard.core.tables import Key
 from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.files import Document
-from topoguard.kinds import Query
+from topoguard.kinds import Query, ref_of
 from topoguard.placement.fleet import CLAIM
 from topoguard.placement.members import Copy, Split, pods_of, splits
 from topoguard.placement.nodes import Node, Tenant
@@ -42,13 +42,20 @@ class Ask:
 class Placing:
     """A state that cannot be read raises TopoguardError. A workload that cannot be is added to `problems`."""
 
-    def __init__(self, engine: Engine) -> None:
+    def __init__(self, engine: Engine, documents: Sequence[Document] = ()) -> None:
+        """`documents` are where the state is written, as far as it is."""
         self.engine, self.problems = engine, list[Problem]()
         self.site: Site = self._value("site")
         try:
             self.fleet, self.has_pods = self.site.usage(), self.site.has_pods()
         except CelError as error:
-            raise TopoguardError(Problem(error.message, hint=error.hint)) from None
+            named = (
+                each
+                for each in reversed(documents)
+                if f"read {ref_of(engine.view.placed(each.value))}:" in error.message
+            )
+            place = next((document.locate(("metadata", "name")) for document in named), None)
+            raise TopoguardError(Problem(error.message, place, error.hint)) from None
 
     @property
     def notes(self) -> list[str]:

@@ -33,7 +33,7 @@ def plan(
     stored, given = workspace.state_files.documents, workspace.given.documents
     old_engine, new_engine = Engine(before, state=Snapshot(base=workspace.state)), workspace.engine(after)
     old = judge_all(old_engine, everything_in(old_engine, stored), today, progress)
-    new = judge_all(new_engine, everything_in(new_engine, [*stored, *given]), today, progress)
+    new = judge_all(new_engine, everything_in(new_engine, workspace.documents), today, progress)
     admission = check(after, workspace, today, progress)
     old_by_ref, new_by_ref = _by_ref(old), _by_ref(new)
     for entry in admission.entries:
@@ -48,7 +48,7 @@ def plan(
         applied=len(given),
         deleted=len(workspace.deleted.documents),
         edited=edited,
-        upheaval=upheaval(old_engine, new_engine) if moves else Upheaval(),
+        upheaval=upheaval(old_engine, new_engine, workspace.documents) if moves else Upheaval(),
         params={
             name: (old_params[name], value)
             for name, value in new_params.items()

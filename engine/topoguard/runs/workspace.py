@@ -9,7 +9,7 @@ from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot, Source
 from topoguard.engine import Engine
 from topoguard.fields import Json
-from topoguard.files import Manifests, read_manifests
+from topoguard.files import Document, Manifests, read_manifests
 from topoguard.problems import Problem, TopoguardError
 
 Progress = Callable[[int, int], None]
@@ -50,6 +50,11 @@ class Workspace:
     @property
     def problems(self) -> list[Problem]:
         return list(dict.fromkeys([*self.given.problems, *self.deleted.problems, *self.state_files.problems]))
+
+    @property
+    def documents(self) -> list[Document]:
+        """Of two that define one object, the later counts."""
+        return [*self.state_files.documents, *self.given.documents]
 
     def engine(self, rules: RuleSet) -> Engine:
         stored, gone = [*_values(self.given), *self.edited], [*_values(self.deleted), *self.evicted]

@@ -1,0 +1,94 @@
+"""Verdicts and `fit` on 5,000 Nodes with 150,000 Pods, and how often the answer is `unknown`."""
+
+import json
+import random
+import statistics
+import sys
+import tempfile
+import time
+from collections import Counter
+from pathlib import Path
+
+from tests.bench import fleet
+from tests.bench.commands import ENABLED, TOPOGUARD, timed
+from tests.bench.figures import row
+from tests.placement import realistic
+from tests.support.grove import topology
+from tests.support.placement import GPU
+from topoguard import Engine
+from topoguard.core.results import Request
+from topoguard.runs.placing import Placing
+
+NODES = 5000
+PARSE = "import sys; from topoguard.files import read_manifests; read_manifests(sys.argv[1:])"
+
+
+def measure():
+    state = [fleet.fabric(), *map(fleet.node, range(NODES)), *fleet.busy(NODES)]
+    with tempfile.TemporaryDirectory() as scratch:
+        dump, given = Path(scratch, "state.json"), Path(scratch, "set.json")
+        dump.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": state}))
+        given.write_text(json.dumps(fleet.clique_set(0, cliques=40)))
+        ours = timed([*TOPOGUARD, "fit", given, "--state", dump, *ENABLED], 3)
+        yield row(
+            "`fit` on a dump of 5,000 Nodes and 150,000 Pods",
+            ours,
+            "parsing it",
+            timed([sys.executable, "-c", PARSE, dump], 3),
+        )
+    yield from verdicts(placing_on(state))
+    yield unknown_share()
+
+
+def placing_on(state):
+    return Placing(Engine(["grove@3", "grove-safety"], {"topology.enabled": True}, state))
+
+
+def verdict_of(placing, obj):
+    """From the set as it is written."""
+    [ask] = placing.asks(Request("AUDIT", obj))
+    return ask.question.now(ask.running).word
+
+
+def verdicts(placing):
+    """Each set asks for other amounts than the last, and a Pod has changed in between."""
+
+    def sized(number, gpus, pods):
+        obj = fleet.clique_set(number, cliques=40)
+        for clique in obj["spec"]["template"]["cliques"][::4]:
+            clique["spec"] |= {"replicas": pods, "minAvailable": pods}
+            clique["spec"]["podSpec"]["containers"][0]["resources"]["limits"] = {GPU: gpus}
+        return obj
+
+    def seconds(word, obj):
+        started = time.perf_counter()
+        assert verdict_of(placing, obj) == word
+        return time.perf_counter() - started
+
+    for word, gpus, pods in (("fits", 1, 2), ("waits", 8, 6), ("never", 8, 17)):
+        first, taken = seconds(word, sized(0, gpus, pods)), []
+        for number in range(1, 50):
+            placing.engine.put(fleet.bystander(number * 100, 99))
+            taken.append(seconds(word, sized(number, gpus, pods)))
+        yield row(
+            f"One verdict of `{word}` for a 40-clique set, median",
+            statistics.median(taken),
+            "the first",
+            first,
+        )
+
+
+def unknown_share(clusters=100, sets=30):
+    words = Counter()
+    for seed in range(clusters):
+        objects, *sizes = realistic.cluster(rng := random.Random(seed))
+        placing = placing_on([topology("block", "rack", "host"), *objects])
+        words.update(verdict_of(placing, realistic.workload(rng, "a", *sizes)) for _ in range(sets))
+    others = ", ".join(f"{words[word]} {word}" for word in ("fits", "waits", "never"))
+    return row(
+        f"`unknown` verdicts on made-up serving workloads ({others})",
+        words["unknown"],
+        "all",
+        words.total(),
+        str,
+    )

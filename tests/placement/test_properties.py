@@ -1,0 +1,67 @@
+"""Verdicts against a search of every placement, and a fleet that is kept up to date against a fresh one."""
+
+import random
+from collections import Counter
+
+import pytest
+
+from tests.placement import oracle
+from tests.support import placement as made
+from tests.support.grove import topology
+from topoguard import Engine
+from topoguard.placement import domains, room, search
+
+SETS = 40
+
+
+@pytest.fixture(params=["as it is", "exhaustive only", "tiny spans"])
+def variant(request, monkeypatch):
+    """Small inputs would otherwise be settled greedily, and never reach what large ones rely on."""
+    if request.param == "exhaustive only":
+        monkeypatch.setattr(search._Search, "greedily", lambda *_: False)
+    if request.param != "as it is":
+        monkeypatch.setattr(room, "_FLAT", 1)
+        monkeypatch.setattr(room, "_LEAST_REMEMBERING", 0)
+    if request.param == "tiny spans":
+        monkeypatch.setattr(domains, "_WIDEST", 2)
+        monkeypatch.setattr(domains, "_SPAN", 2)
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_verdicts_agree_with_brute_force_and_every_witness_holds(seed, variant, cluster):
+    rng, is_kai = random.Random(seed), seed % 4 > 0
+    machines, scheduler = oracle.random_machines(rng), "kai-scheduler" if is_kai else "default-scheduler"
+    cases = [oracle.random_set(rng, f"s{number}", scheduler, seed % 4 == 3) for number in range(SETS)]
+    state = cluster([obj for machine in machines for obj in machine.objects()])
+    answers = state.json("fit", state.file(*(obj for obj, _ in cases)))["workloads"]
+    for (obj, root), answer in zip(cases, answers, strict=True):
+        now, ever = (oracle.can_place(root, machines, now, is_kai) for now in (True, False))
+        assert answer["verdict"] == ("fits" if now else "waits" if ever else "never"), (obj, answer)
+        witness = {(each["podSet"], each["node"]): each["pods"] for each in answer["placement"]}
+        assert oracle.can_place(root, machines, True, is_kai, witness) == now, (obj, answer)
+        assert answer["complete"] == now
+    assert len(Counter(answer["verdict"] for answer in answers)) > 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_fleet_that_heard_every_change_answers_as_a_fresh_one(seed, variant):
+    rng = random.Random(seed)
+    sets = [oracle.random_set(rng, f"s{number}", "kai-scheduler", False)[0] for number in range(6)]
+    state = {"topology": topology("block", "rack", "host")}
+    engine = Engine(["grove@3", "grove-safety"], {"topology.enabled": True}, list(state.values()))
+    seen = set()
+    for _ in range(25):
+        machine = rng.choice(oracle.random_machines(rng))
+        own = made.members([machine.name], rng.choice(sets)["metadata"]["name"], "c0", gpus=1)
+        for obj in rng.sample(changes := [*machine.objects(), *own], rng.randint(1, len(changes))):
+            if rng.random() < 0.15:
+                engine.remove(state.pop(obj["metadata"]["name"], obj))
+            else:
+                state[obj["metadata"]["name"]] = obj
+                engine.put(obj)
+        fresh = Engine(engine.rules, state=list(state.values()))
+        for obj in sets:
+            conditions = engine.audit(obj).conditions
+            assert conditions == fresh.audit(obj).conditions
+            seen.update(each.reason for each in conditions)
+    assert {"GangCannotFit", "WaitingForCapacity", "CapacitySufficient"} <= seen
