@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from tests.core.kennel import document, write
-from tests.support import ROOT
+from tests.support import ROOT, placement
 from tests.support.cli import run
 from topoguard import Engine
 
@@ -20,6 +20,23 @@ def test_the_first_command_prints_what_is_shown():
     assert result.exit_code == 1
     for excerpt in re.search(r"```text\n(.*?)```", README, re.DOTALL)[1].split("\n\n"):
         assert excerpt in result.stdout
+
+
+@pytest.mark.parametrize(
+    ("command", "shown"), re.findall(r"^\$ topoguard (.*)\n((?:[^$`].*\n)+)", README, re.MULTILINE)
+)
+def test_the_questions_about_the_example_get_the_answers_shown(command, shown):
+    assert shown in run(*command.split(), cwd=ROOT / "docs/examples/cluster-repo").stdout
+
+
+def test_the_documented_rule_about_placement_works(tmp_path):
+    [example] = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/placement.md").read_text(), re.DOTALL)
+    policy = write(tmp_path / "p.yaml", document("Policy", "example", yaml.safe_load(example)["spec"]))
+    engine = Engine(["grove@3", "gang-placement", policy], state=[placement.node("a")])
+    obj = placement.workload(placement.clique())
+    assert engine.admit(obj).allowed
+    engine.put(placement.pod("other", "a"))
+    assert [each.rule for each in engine.admit(obj).findings] == ["starts-now"]
 
 
 def test_ci_runs_the_test_command():
@@ -40,7 +57,7 @@ def test_links_lead_somewhere(page):
 
 def test_the_architecture_page_names_real_classes():
     page = (ROOT / "docs/architecture.md").read_text()
-    names = re.findall(r"`((?:loading|bundle|cel|cluster|core|vap)(?:\.\w+)+)`", page)
+    names = re.findall(r"`((?:loading|bundle|cel|cluster|core|placement|vap)(?:\.\w+)+)`", page)
     assert len(names) > 20
     for name in names:
         assert callable(pkgutil.resolve_name(f"topoguard.{name}")), name

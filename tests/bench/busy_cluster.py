@@ -10,7 +10,16 @@ from pathlib import Path
 
 from tests.bench import fleet, load
 from tests.bench.figures import megabytes, row
-from tests.bench.in_cluster import ARGUMENTS, EMPTY, NODES, empty_webhook, in_parallel, populate, resident
+from tests.bench.in_cluster import (
+    ARGUMENTS,
+    EMPTY,
+    NODES,
+    empty_webhook,
+    in_parallel,
+    on_separate_cores,
+    populate,
+    resident,
+)
 from tests.support.apiserver import ApiServer
 from tests.support.serving import Installation
 
@@ -46,7 +55,11 @@ def measure_on(api):
             1,
             "{:.0%}".format,
         )
-        with changing(api, (replace_pod, PODS), (edit_node, NODE_EDITS)) as rates:
+        control_plane = [process.pid for process in api._processes.values()]
+        with (
+            on_separate_cores(server, peer, others=control_plane),
+            changing(api, (replace_pod, PODS), (edit_node, NODE_EDITS)) as rates,
+        ):
             ours, theirs = (asyncio.run(load.p99_at(each.url, 100, SECONDS)) for each in (server, peer))
         work = "p99 at 100 reviews a second, while {:.0f} Pods and {:.0f} Nodes change each second"
         yield row(work.format(*rates), ours, EMPTY, theirs)

@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 from types import SimpleNamespace
 
 from tests.bench import fleet, load
@@ -85,14 +86,18 @@ def through_the_api(api, installation, server, peer):
 
 
 @contextlib.contextmanager
-def on_separate_cores(*servers):
-    cores = os.sched_getaffinity(0)
-    for server in servers:
-        os.sched_setaffinity(server.process.pid, {min(cores)})
-    os.sched_setaffinity(0, {max(cores)})
+def on_separate_cores(*servers, others=()):
+    """The servers get one core. This process, those that it starts and the `others` share the rest."""
+
+    def pin(pids, allowed):
+        for thread in (task.name for pid in pids for task in Path(f"/proc/{pid}/task").iterdir()):
+            os.sched_setaffinity(int(thread), allowed)
+
+    cores, own, rest = os.sched_getaffinity(0), [each.process.pid for each in servers], [os.getpid(), *others]
+    pin(own, {min(cores)})
+    pin(rest, cores - {min(cores)})
     yield
-    for pid in (0, *(server.process.pid for server in servers)):
-        os.sched_setaffinity(pid, cores)
+    pin(own + rest, cores)
 
 
 def webhook_alone(api, server, peer):

@@ -32,6 +32,8 @@ _GATHER_SECONDS = 0.01
 _MOST_URGENT = 500
 # After a step longer than this, admission gets as much time again.
 _LONG_STEP_SECONDS = 0.01
+# Finding that nothing has changed is never urgent, so it gives way sooner.
+_LONG_CONFIRMING_SECONDS = 0.001
 _LONGEST_RETRY_SECONDS = 60
 _MOST_FINDINGS_LOGGED = 100
 
@@ -89,11 +91,13 @@ class Reconciler:
             if self._is_current(ref):
                 self._queue.done(ref)
                 slots.release()
+                took, longest = time.monotonic() - started, _LONG_CONFIRMING_SECONDS
                 await turn.share()
             else:
                 tasks.create_task(self._attempt(ref)).add_done_callback(lambda _: slots.release())
                 await asyncio.sleep(0)
-            if (took := time.monotonic() - started) > _LONG_STEP_SECONDS:
+                took, longest = time.monotonic() - started, _LONG_STEP_SECONDS
+            if took > longest:
                 await asyncio.sleep(took)
 
     def _subjects(self) -> list[Ref]:

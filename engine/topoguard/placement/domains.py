@@ -159,6 +159,8 @@ class Tree:
         self.outside = self.cluster.children["0"] = Domain("0", TOPOLOGY, self.cluster)
         self.inside = self.cluster.children["1"] = Domain("1", TOPOLOGY, self.cluster)
         self.leaves: dict[str, Domain] = {}
+        # What gangs need of it, by what they ask.
+        self.needs: dict[Any, Any] = {}
         self._names: Counter[_Name] = Counter()
         # By joiner: how many domains have each joined name, and the names that several have.
         self._joined: dict[str, tuple[Counter[_Name], set[_Name]]] = {}

@@ -18,6 +18,7 @@ from topoguard.placement.site import Scheduler
 
 # Enough to start; all that it asks for; or the pods that it had.
 Goal = Literal["least", "all", "restored"]
+_MOST_KEPT = 256
 
 
 @dataclass(eq=False)
@@ -134,6 +135,16 @@ class Builder:
         depth = CLUSTER if depth is None else depth
         least = copies * sum(child.least for child in children)
         return [Need(part, self.tree, copies, None, hardest_first(children), depth, pin, yardstick, least)]
+
+    def from_nothing(self, root: Part) -> list[Need]:
+        """Of one copy with no pods. It is kept, as any change to the nodes has the search run again."""
+        options = self.scheduler, self.goal, self.prefers, *self.instead.items()
+        if (key := (root, *self.depths.items(), None, *options)) not in self.tree.needs:
+            if len(self.tree.needs) >= _MOST_KEPT:
+                self.tree.needs.clear()
+            self.tree.needs[key] = self.needs(Copy(root))
+        needs: list[Need] = self.tree.needs[key]
+        return needs
 
     def everything(self, root: Part, gangs: Sequence[Copy]) -> list[Need]:
         """Of all its replicas, and of the copies that start apart from them."""

@@ -246,7 +246,7 @@ class Question:
 
 
 def lacking(copy: Copy) -> Build:
-    return lambda builder: builder.needs(copy)
+    return lambda builder: builder.needs(copy) if copy.pods else builder.from_nothing(copy.part)
 
 
 def has_started(copy: Copy, gone: Collection[Key]) -> bool:

@@ -16,4 +16,4 @@ spec:
           replicas: 2
           podSpec:
             schedulerName: kai-scheduler
-            containers: [{name: server, image: example.com/decode:1}]
+            containers: [{name: server, image: example.com/decode:1, resources: {limits: {nvidia.com/gpu: 8}}}]

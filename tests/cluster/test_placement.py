@@ -1,0 +1,230 @@
+"""Placement on a real API server: watching Pods, missing rights, and Kubernetes' own scheduler as a judge."""
+
+import random
+import subprocess
+from urllib.parse import unquote
+
+import pytest
+
+from tests.cluster.relay import Relay
+from tests.core.kennel import document, write
+from tests.support.apiserver import ApiServer, eventually, find_binary
+from tests.support.cli import run, run_json
+from tests.support.grove import KEYS, definitions, topology
+from tests.support.placement import ENABLED, GPU, clique, dump, members, node, pod, rack, workload
+from tests.support.serving import Installation, condition
+
+pytestmark = pytest.mark.cluster
+GROVE = ("-b", "grove@3", "-b", "grove-safety", *ENABLED)
+WITH_PODS = (*GROVE, "--set", "placement.pods=true")
+FIT, SPLIT = "TopologyUnsatisfiable", "TopologyPlacementViolated"
+CHAT = workload(clique(pods=2), required="rack")
+
+
+@pytest.fixture(scope="module")
+def api():
+    """Its own, as these tests fill it with Nodes and Pods. No controller would lift a new Node's taint."""
+    flags = (
+        "--disable-admission-plugins=TaintNodesByCondition",
+        "--enable-admission-plugins=ExtendedResourceToleration",
+    )
+    with ApiServer(*flags) as server:
+        server.install_crds(definitions("binding"))
+        server.create(topology("block", "rack", "host"))
+        yield server
+
+
+@pytest.fixture
+def create(api):
+    yield lambda *objects: [api.create(obj) for obj in objects]
+    for version, kind in (("grove.io/v1alpha1", "PodCliqueSet"), ("v1", "Pod"), ("v1", "Node")):
+        api.request("DELETE", api.collection_path(version, kind, "default"), gracePeriodSeconds="0").checked()
+
+
+def reaches(api, type, reason):
+    eventually(lambda: condition(api.get(CHAT), type).get("reason") == reason)
+
+
+def test_conditions_follow_pods_and_labels(api, create):
+    create(*rack("r1", 2), node("r2-0", "r2"), CHAT)
+    with (
+        Installation(api, *WITH_PODS, server={"mergeSeconds": 0.1}) as installation,
+        Relay(api, installation.kubeconfig) as relay,
+    ):
+        server = installation.start(kubeconfig=relay.kubeconfig)
+        reaches(api, FIT, "CapacitySufficient")
+        [other] = create(pod("other", "r1-0", 1))
+        reaches(api, FIT, "WaitingForCapacity")
+        api.replace_status({**other, "status": {"phase": "Succeeded"}})
+        reaches(api, FIT, "CapacitySufficient")
+        eventually(lambda: server.metric("topoguard_cache_objects", kind="Pod") == 0)
+
+        create(*members(["r1-0", "r1-1"]))
+        reaches(api, SPLIT, "PlacementHolds")
+        server.settle()
+        before = server.evaluations()
+        api.patch(node("r1-0"), {"metadata": {"labels": {"example.com/unread": "yes"}}})
+        create(pod("elsewhere", "r2-0", 1))
+        server.settle()
+        assert (server.evaluations(), condition(api.get(CHAT), FIT)["reason"]) == (
+            before,
+            "CapacitySufficient",
+        )
+
+        api.patch(node("r1-0"), {"metadata": {"labels": {KEYS["rack"]: "r2"}}})
+        reaches(api, SPLIT, "GangSplit")
+        listings = [unquote(path) for _, path in relay.requests if path.startswith("/api/v1/pods")]
+        assert listings and all("status.phase!=Succeeded,status.phase!=Failed" in path for path in listings)
+
+
+def test_without_the_parameter_only_the_commands_read_pods(api, create):
+    create(*rack("r1", 2), CHAT, pod("other", "r1-0", 1))
+    with Installation(api, *GROVE) as installation:
+        assert '"pods"' not in str([obj.get("rules") for obj in installation.objects]).replace("'", '"')
+        installation.start()
+        reaches(api, FIT, "CapacitySufficient")
+        live = "--live", *ENABLED, "-b", "grove@3", "--kubeconfig"
+        [answer] = run_json("fit", *live, api.kubeconfig)["workloads"]
+        assert (answer["verdict"], answer["closest"][0]["holders"]) == (
+            "waits",
+            [{"name": "Pod default/other", "amount": 1}],
+        )
+
+        blind = run_json("fit", *live, installation.kubeconfig)
+        assert (
+            blind["workloads"][0]["verdict"],
+            "does not let you list them: Pod" in str(blind["notes"]),
+        ) == ("unknown", True)
+        drained = run("plan", "--drain", KEYS["rack"], *live, installation.kubeconfig)
+        assert (drained.exit_code, "no right to list Pods" in drained.stdout) == (1, True)
+
+
+def test_it_serves_under_the_rights_of_an_earlier_install_and_takes_up_new_ones(api, create):
+    served = {
+        "apiVersion": "resource.k8s.io/v1",
+        "kind": "DeviceClass",
+        "metadata": {"name": "any"},
+        "spec": {},
+    }
+    create(*rack("r1", 2), CHAT, pod("other", "r1-0", 1))
+    with Installation(api, *WITH_PODS) as installation:
+        role = next(obj for obj in installation.objects if obj["kind"] == "ClusterRole")
+        earlier = [
+            rule
+            for rule in role["rules"]
+            if rule["resources"][0] in ("nodes", "events") or "grove" in rule["apiGroups"][0]
+        ]
+        api.apply({**role, "rules": earlier})
+        eventually(
+            lambda: (
+                api.request("GET", api.path(served, named=False), token=installation.new_token()).status
+                == 403
+            )
+        )
+        server = installation.start()
+        assert (
+            "needs 24 nvidia.com/gpu"
+            in server.review(workload(clique(pods=3), required="rack"))["warnings"][0]
+        )
+        reaches(api, FIT, "PlacementUnknown")
+        api.apply(role)
+        reaches(api, FIT, "WaitingForCapacity")
+
+
+def test_one_denial_rereads_a_bounded_number_of_objects(api, create, tmp_path):
+    create(*(pod(f"p{number}", f"n{number // 2}", 0) for number in range(300)))
+    pods = {
+        "name": "pods",
+        "resource": {"apiVersion": "v1", "kind": "Pod"},
+        "projection": "1",
+        "indexes": {"node": "object.spec.nodeName"},
+    }
+    rule = {
+        "id": "idle",
+        "expression": "lists.range(150).map(n, size(inputs.pods.lookup('node', 'n' + string(n)))).sum() == 0",
+    }
+    spec = {"match": {"resources": [{"apiVersion": "v1", "kind": "Node"}]}, "inputs": [pods], "rules": [rule]}
+    with (
+        Installation(api, "-b", write(tmp_path / "p.yaml", document("Policy", "idle", spec))) as installation,
+        Relay(api, installation.kubeconfig) as relay,
+    ):
+        assert not installation.start(kubeconfig=relay.kubeconfig).review(node("new"))["allowed"]
+        assert 0 < sum("/pods/p" in path for _, path in relay.requests) <= 100
+
+
+def random_pod_fields(rng):
+    def one_of(*choices):
+        return rng.choice([{}] * len(choices) + list(choices))
+
+    def affinity(*requirements):
+        terms = [
+            {"matchExpressions": [dict(zip(("key", "operator", "values"), each, strict=True))]}
+            for each in requirements
+        ]
+        return {
+            "affinity": {
+                "nodeAffinity": {
+                    "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": terms}
+                }
+            }
+        }
+
+    def init(name, cpu, **more):
+        return {"name": name, "image": "init", "resources": {"requests": {"cpu": cpu}}, **more}
+
+    sidecar, tolerations = (
+        init("sidecar", "1500m", restartPolicy="Always"),
+        [{"key": "reserved", "operator": "Exists"}, {"key": "reserved", "value": "x"}],
+    )
+    return (
+        {"gpus": rng.choice([0, 0, 2, 4, 5]), "requests": {"cpu": rng.choice(["500m", "2", "3", "5"])}}
+        | one_of({"nodeSelector": {"slot": "1"}}, {"nodeSelector": {"slot": "3"}})
+        | one_of(
+            affinity(("slot", "Gt", ["1"])), affinity(("slot", "NotIn", ["0", "1"]), ("spot", "Exists", []))
+        )
+        | one_of(
+            {"initContainers": [sidecar, init("setup", "3")]},
+            {"initContainers": [init("setup", "4"), sidecar]},
+        )
+        | one_of(*({"tolerations": [each]} for each in tolerations))
+    )
+
+
+def test_kubernetes_own_scheduler_binds_just_the_pods_that_fit(api, create, tmp_path):
+    options = [{"taints": [GPU]}, {"cpu": 4}, {"taints": ["reserved"], "cpu": 8}, {"cordoned": True}]
+    nodes = [
+        node(f"n{slot}", gpus=4, labels={"slot": str(slot)}, **{"cpu": 6} | each)
+        for slot, each in enumerate(options)
+    ]
+    create(*nodes, pod("other", "n1", 1, requests={"cpu": "1"}))
+    rng = random.Random(0)
+    sets = [
+        workload(clique(scheduler="default-scheduler", **random_pod_fields(rng)), name=f"s{number}")
+        for number in range(60)
+    ]
+    answers = run_json("fit", dump(tmp_path / "sets.json", sets), "--live", "--kubeconfig", api.kubeconfig)[
+        "workloads"
+    ]
+    command = [
+        find_binary("kube-scheduler"),
+        f"--kubeconfig={api.kubeconfig}",
+        "--leader-elect=false",
+        "--secure-port=0",
+    ]
+    bound = []
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as scheduler:
+        try:
+            for obj in sets:
+                asked = pod(obj["metadata"]["name"], "") | {
+                    "spec": obj["spec"]["template"]["cliques"][0]["spec"]["podSpec"]
+                }
+                api.create(asked)
+                bound.append(
+                    eventually(lambda asked=asked: condition(api.get(asked), "PodScheduled"))["status"]
+                    == "True"
+                )
+                api.request("DELETE", api.path(asked), gracePeriodSeconds="0").checked()
+        finally:
+            scheduler.kill()
+    assert bound == [answer["verdict"] == "fits" for answer in answers]
+    assert 10 < sum(bound) < 50
