@@ -14,14 +14,14 @@ spec:
     - name: nodes
       description: |
         Kubernetes' own taints come and go with a node's health or a drain, so they are kept apart, in `passingTaints`.
-        `absence` says why it takes no pods for now, or is ''.
+        `absence` says why it takes no pods for now, or is ''. A node that is not ready has its `capacity` too.
         Nodes of one `size` have the same allocatable. A label that a manifest leaves unquoted is read as text,
         and listed in `unquoted`. A heartbeat changes nothing here.
       resource: {apiVersion: v1, kind: Node}
       projection: |
         cel.bind(allocatable, object.?status.?allocatable.or(object.?status.?capacity).orValue({}),
         cel.bind(labels, object.metadata.?labels.orValue({}),
-        cel.bind(unquoted, labels.transformList(key, value, string(value) != value, key),
+        cel.bind(unquoted, labels.keys().filter(key, string(labels[key]) != labels[key]),
         cel.bind(taints, object.?spec.?taints.orValue([]).map(taint, taint.effect != 'PreferNoSchedule',
             {'key': taint.key, 'effect': taint.effect, 'value': taint.?value.orValue('')})
           .groupBy(taint, taint.key.matches(r'^node\.(cloudprovider\.)?kubernetes\.io/')),
@@ -34,6 +34,7 @@ spec:
           'size': allocatable.transformList(resource, amount, resource + '=' + string(amount)).sort().join(','),
           'taints': taints[?false].orValue([]),
           ?'passingTaints': taints[?true],
+          ?'capacity': false in readiness ? object.status.?capacity.optMap(all, amountsOf(all)) : optional.none(),
           'ready': true in readiness,
           'absence': object.?spec.?unschedulable.orValue(false) == true ? 'cordoned' : false in readiness ? 'not ready' : '',
         })))))

@@ -25,6 +25,9 @@ spec:
   description: Whether a set can start, and whether its pods run where it requires.
   imports: [gang-placement as placement, grove-sets as workload]
   match: {resources: [workload.podCliqueSet]}
+  variables:
+    - name: answer
+      expression: "placement.readsPods ? placement.now : placement.ever"
   conditions:
     - type: TopologyUnsatisfiable
       description: Whether some gang of the set can never fit on the present nodes.
@@ -36,11 +39,11 @@ spec:
           status: "True"
           reason: GangCannotFit
           message: ${placement.ever.causes.map(cause, cause.message).join('. ')}
-        - when: placement.now.verdict == 'unknown'
+        - when: variables.answer.verdict == 'unknown'
           status: Unknown
           reason: PlacementUnknown
-          message: ${placement.now.doubts.join('. ')}
-        - when: placement.now.verdict == 'waits'
+          message: ${variables.answer.doubts.join('. ')}
+        - when: variables.answer.verdict == 'waits'
           status: "False"
           reason: WaitingForCapacity
           message: It fits the cluster, but not what is free now. `topoguard fit` says what is in the way.

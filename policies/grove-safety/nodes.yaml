@@ -6,6 +6,7 @@ spec:
   imports:
     - grove-generation as generation
     - grove-kai as kai
+    - grove-operator as operator
     - kai-placement as kaiRules
     - placement-cluster as cluster
     - provided as provided
@@ -33,6 +34,12 @@ spec:
     - name: pathAt
       parameters: [level]
       expression: "'spec.levels[' + string(object.spec.levels.indexOf(variables.levels[level])) + ']'"
+    - name: isUsualOrder
+      description: Blocks that each have one rack, all of one name, look like blocks within a rack. Then the names decide.
+      parameters: [outer, inner]
+      expression: |
+        [outer, inner].all(level, level.domain in operator.fixedDomains && level.key.contains(level.domain)) &&
+        operator.fixedDomains.indexOf(outer.domain) < operator.fixedDomains.indexOf(inner.domain)
   variables:
     - name: levels
       expression: generation.broadestFirst(object.spec.levels)
@@ -64,6 +71,7 @@ spec:
       severity: warning
       skip: &noNodes {when: variables.survey.inScope == 0, reason: no Nodes in view, reasonExpression: variables.noNodes}
       forEach: found in variables.survey.broader
+      expression: found.values == 1 && found.than.all(level, isUsualOrder(variables.levels[level], variables.levels[found.level]))
       message: >-
         ${domainAt(found.level)} comes after ${found.than.map(level, domainAt(level))},
         but on the nodes it is the broader level

@@ -25,6 +25,9 @@ spec:
     - name: capacityKnown
       description: Whether any Node in view reports its capacity.
       expression: placing.hasCapacity(cluster.settings)
+    - name: readsPods
+      description: False in a `serve` that is not told to watch them.
+      expression: cluster.inputs.pods.served() || cluster.inputs.pods.forbidden()
     - name: podsInView
       expression: placing.hasPods(cluster.settings)
     - name: namespace
@@ -51,6 +54,7 @@ spec:
     - name: now
       description: Beside what runs. Its `verdict` is fits, waits, never or unknown.
       expression: |
+        variables.ever.verdict == 'never' ? {'verdict': 'never', 'doubts': []} :
         cel.bind(answers, variables.asks.transformList(i, ask, size(variables.running[i]) == 0
             ? nowOf(ask.demand, ask.queue) : placing.now(questionOf(ask.demand, ask.queue), variables.running[i])),
           {'verdict': worstOf(answers), 'doubts': answers.map(each, each.doubts).flatten()})

@@ -1,4 +1,4 @@
-"""What users stored while the built-in bundles were at x.0.0 works with those of today."""
+"""What users stored while the built-in bundles were at x.0.0 or x.1.0 works with those of today."""
 
 import shutil
 import tarfile
@@ -24,14 +24,18 @@ PLATFORM = [
 ]
 
 
-@pytest.fixture(scope="module")
-def copies(tmp_path_factory):
-    """What `bundle copy` wrote for each."""
+def unpacked(name, tmp_path_factory):
     folder = tmp_path_factory.mktemp("copies")
-    with tarfile.open(STORED / "copies.tar.xz") as archive:
+    with tarfile.open(STORED / name) as archive:
         archive.extraction_filter = getattr(tarfile, "data_filter", None)
         archive.extractall(folder)
     return folder
+
+
+@pytest.fixture(scope="module")
+def copies(tmp_path_factory):
+    """What `bundle copy` wrote for each."""
+    return unpacked("copies.tar.xz", tmp_path_factory)
 
 
 def check(*options):
@@ -146,18 +150,24 @@ def public_names(ref):
     }
 
 
+@pytest.mark.parametrize("release", ["copies", "later_copies"])
 @pytest.mark.parametrize(("name", "ref"), COPIES.items())
-def test_no_public_name_is_lost_and_a_flat_import_gains_none(copies, name, ref):
+def test_no_public_name_is_lost_and_a_flat_import_gains_none(request, release, name, ref):
     """A name gained could clash with one of the importer's own."""
+    copies = request.getfixturevalue(release)
     (old_libraries, old_names), (libraries, names) = public_names(copies / name), public_names(ref)
     assert old_libraries and old_names <= names
     assert {name: libraries.get(name) for name in old_libraries} == old_libraries
 
 
-def test_each_released_version_is_superseded_with_its_digest(copies):
-    released = {(old.name, old.spec.version, old.digest) for old in map(load_bundle, copies.iterdir())}
-    current = map(load_bundle, builtin.all_manifests())
-    assert released <= {(bundle.name, *pin) for bundle in current for pin in bundle.spec.supersedes.items()}
+def test_each_released_version_is_superseded_with_its_digest(copies, later_copies):
+    stored = map(load_bundle, [*copies.iterdir(), *later_copies.iterdir()])
+    pins = {
+        (bundle.name, *pin)
+        for bundle in map(load_bundle, builtin.all_manifests())
+        for pin in (*bundle.spec.supersedes.items(), (bundle.spec.version, bundle.digest))
+    }
+    assert {(old.name, old.spec.version, old.digest) for old in stored} <= pins
 
 
 @pytest.mark.parametrize(
@@ -174,3 +184,17 @@ def test_other_pins_are_still_refused(tmp_path, pin, said):
     write(tmp_path / "topoguard.yaml", {"bundles": [pin]})
     result = run("check", STORED / "objects.yaml", cwd=tmp_path)
     assert (result.exit_code, said in result.stderr) == (2, True), result.stderr
+
+
+@pytest.fixture(scope="module")
+def later_copies(tmp_path_factory):
+    """What `bundle copy` wrote while the built-in bundles were at x.1.0."""
+    return unpacked("copies-1.tar.xz", tmp_path_factory)
+
+
+@pytest.mark.parametrize("names", ["grove-3", "grove-safety", "grove-3 grove-safety", "grove-import"])
+def test_a_later_copy_works_beside_the_built_ins_of_today(later_copies, names):
+    options = [part for name in names.split() for part in ("-b", later_copies / name)]
+    assert findings(check("-b", "platform", *options)) == PLATFORM
+    [answer] = run_json("fit", "objects.yaml", "-b", "platform", *options, cwd=STORED)["workloads"]
+    assert answer["message"] == NO_FIT

@@ -16,18 +16,18 @@ def taken(*args):
 @pytest.mark.parametrize(
     ("objects", "version"),
     [
-        ([topology("rack")], "3.1.0"),
-        ([NEW, OLD], "3.1.0"),
-        ([topology("rack", generation="multi"), NEW], "3.1.0"),
-        ([topology("rack"), OLD], "3.1.0"),
-        ([topology("rack", generation="multi")], "2.1.0"),
-        ([OLD], "2.1.0"),
-        ([{**NEW, "spec": {"template": {"cliques": []}}}], "3.1.0"),
-        ([{**NEW, "spec": {"template": {"cliques": ["a"], "topologyConstraint": "rack"}}}], "3.1.0"),
+        ([topology("rack")], "3.2.0"),
+        ([NEW, OLD], "3.2.0"),
+        ([topology("rack", generation="multi"), NEW], "3.2.0"),
+        ([topology("rack"), OLD], "3.2.0"),
+        ([topology("rack", generation="multi")], "2.2.0"),
+        ([OLD], "2.2.0"),
+        ([{**NEW, "spec": {"template": {"cliques": []}}}], "3.2.0"),
+        ([{**NEW, "spec": {"template": {"cliques": ["a"], "topologyConstraint": "rack"}}}], "3.2.0"),
     ],
 )
 def test_the_objects_choose_the_generation(objects, version, tmp_path):
-    assert taken(write(tmp_path / "objects.yaml", objects)) == {"grove": version, "grove-safety": "1.1.0"}
+    assert taken(write(tmp_path / "objects.yaml", objects)) == {"grove": version, "grove-safety": "1.2.0"}
 
 
 @pytest.mark.parametrize("which", [0, 1])
@@ -39,7 +39,7 @@ def test_either_definition_outranks_the_objects(generation, which, tmp_path):
 
 
 def test_the_choice_is_said(tmp_path):
-    assert "took grove@2.1.0" in run("check", write(tmp_path / "set.yaml", [OLD])).output
+    assert "took grove@2.2.0" in run("check", write(tmp_path / "set.yaml", [OLD])).output
 
 
 def test_safety_follows_the_generation_that_is_named(tmp_path):

@@ -163,3 +163,11 @@ def test_unknown_is_under_one_percent_on_serving_workloads(cluster):
         words.update(each["reason"] for result in results for each in result["conditions"])
     assert min(words[reason] for reason in ("CapacitySufficient", "WaitingForCapacity", "GangCannotFit")) > 20
     assert words["PlacementUnknown"] < words.total() / 100
+
+
+def test_a_rest_that_could_never_fit_is_not_told_to_wait(cluster):
+    [cause] = cluster(rack("r1")).fit(workload(clique(pods=8, least=1), required="rack"))["causes"]
+    assert ("the largest, r1, has 32" in cause["message"], cause["hint"].startswith("add nodes")) == (
+        True,
+        True,
+    )

@@ -160,3 +160,61 @@ def test_what_cannot_be_told_is_not_passed(cluster):
 def test_a_selector_that_is_wrong_is_an_error(cluster, options, words):
     result = cluster(fleet(2, 1)).run("plan", *options)
     assert (result.exit_code, words in result.stderr) == (2, True)
+
+
+def without_pods(objects):
+    return [obj for obj in objects if obj["kind"] != "Pod"]
+
+
+OTHER, WAITING = pod("other", "elsewhere", 0), workload(clique(pods=4), required="rack")
+GATED = workload(clique(schedulingGates=[{"name": "a"}]))
+
+
+@pytest.mark.parametrize(
+    ("objects", "drained", "words"),
+    [
+        (
+            [*without_pods(fleet(2, 2)), workload(clique(gpus=9))],
+            "r1",
+            "2 workloads could run at once before",
+        ),
+        (
+            [*fleet(2, 0), workload(clique(pods=4), group("worker", copies=2, least=1))],
+            "r1",
+            "1 workload could run",
+        ),
+        ([*fleet(2, 0), WAITING, *members(["r0-0"])], "r0,r1", "Not all can be placed again"),
+        ([*fleet(2, 0), workload(clique(pods=8)), *members(["r0-0"])], "r1", "could no longer start in full"),
+        (
+            [*fleet(3, 0), workload(clique(pods=4), replicas=9), OTHER],
+            "r1",
+            "could no longer start 3 replicas",
+        ),
+        ([*fleet(2, 1), WAITING], "r0", "once the displaced gangs are placed"),
+        ([*fleet(2, 0), GATED, OTHER], "r1", "Cannot tell"),
+    ],
+)
+def test_less_could_start_than_before(cluster, objects, drained, words):
+    result = cluster(objects).run("plan", "--drain", f"{RACK} in ({drained})")
+    assert (result.exit_code, words in result.stdout) == (1, True), result.stdout
+
+
+def test_deleting_every_node_of_the_topology(cluster):
+    objects = fleet(1, 1)
+    state = cluster(objects, node("cpu", None, None, 0))
+    result = state.run("plan", "--delete", state.file(*objects[:4]))
+    assert (result.exit_code, "no node is inside the topology" in result.stdout) == (1, True)
+
+
+@pytest.mark.parametrize(
+    ("toleration", "evicted"), [({}, False), ({"tolerationSeconds": 60}, True), ({"key": "other"}, True)]
+)
+def test_a_taint_that_evicts(cluster, toleration, evicted):
+    tainted = node("a") | {"spec": {"taints": [{"key": "repair", "effect": "NoExecute"}]}}
+    state = cluster(
+        node("a"),
+        node("b"),
+        workload(clique()),
+        members(["a"], tolerations=[{"operator": "Exists"} | toleration]),
+    )
+    assert bool(state.json("plan", state.file(tainted))["placement"]["displaced"]) == evicted

@@ -308,3 +308,42 @@ def test_a_large_cluster_of_unlike_nodes_breaks_no_rule(cluster):
     cliques = [clique(f"c{n}", 3, 4, "rack", requests={"memory": f"{100 + n}Gi"}) for n in range(5)]
     findings, conditions = cluster(nodes).audit(workload(*cliques, required="block"))
     assert (findings, conditions["TopologyUnsatisfiable"]["reason"]) == ([], "CapacitySufficient")
+
+
+@pytest.mark.parametrize("spec", [{"requests": {"memory": "100Ti"}}, {"tolerations": []}])
+def test_an_update_that_could_never_run_is_not_passed_by_its_old_pods(cluster, spec):
+    state, tolerant = (
+        cluster(node("a", taints=["reserved"]), members(["a"])),
+        {"tolerations": [{"operator": "Exists"}]},
+    )
+    assert [state.fit(workload(clique(**tolerant | each)))["verdict"] for each in ({}, spec)] == [
+        "fits",
+        "never",
+    ]
+
+
+def test_pods_that_are_replaced_give_back_their_quota(cluster):
+    state = cluster(rack("r1", 2), members(["r1-0", "r1-1"], gpus=4), queue("serving", limit=16, used=8))
+    assert state.fit(workload(clique(pods=2)))["verdict"] == "fits"
+
+
+def test_a_broader_level_does_not_start_what_its_queue_holds_back(cluster):
+    state = cluster(rack("r1", 1), rack("r2", 1), queue("serving", limit=16, used=16))
+    assert state.fit(workload(clique(pods=2), required="rack"))["narrowestLevel"] == {
+        "name": "block",
+        "parts": ["the set"],
+        "now": False,
+    }
+
+
+def test_no_pod_can_be_said_to_join_one_that_is_outside_the_topology(cluster):
+    answer = cluster(rack("r1"), node("bare", None), members(["bare"])).fit(
+        workload(clique(pods=3), required="rack")
+    )
+    assert (answer["verdict"], "are not in one rack" in answer["message"]) == ("unknown", True)
+
+
+def test_the_gpus_of_an_unready_node_come_back_with_it(cluster):
+    away = node("a", gpus=0, ready=False)
+    away["status"]["capacity"] = {GPU: "8"}
+    assert cluster(away).fit(workload(clique()))["verdict"] == "waits"

@@ -113,7 +113,9 @@ class Libraries:
         return namespace
 
     def _import(self, name: str, site: Site, bundle: Bundle) -> Namespace | None:
-        if (unit := self._find(name, _is_shipped(bundle))) and unit not in self._importing:
+        # A user's library of that name hides `provided` from their own policies alone.
+        unit = None if name == PROVIDED and _is_shipped(bundle) else self._find(name, _is_shipped(bundle))
+        if unit and unit not in self._importing:
             return self.namespace(unit)
         if unit:
             self._linker.workshop.report(site, f"'{name}' imports itself through this")

@@ -17,6 +17,7 @@ from topoguard.cluster.pacing import Turn, backoff
 from topoguard.cluster.queue import WorkQueue
 from topoguard.cluster.watches import version_of
 from topoguard.cluster.writer import Writer
+from topoguard.core.outputs import next_step
 from topoguard.core.readers import Readers
 from topoguard.core.reads import ReadKey
 from topoguard.core.results import Finding, Request, Result
@@ -178,7 +179,9 @@ class Reconciler:
         if wrote:
             # Conditions, and any further write, go by what the API server stored.
             result = self._evaluate(ref, request)
-            if result.desired.outputs != outputs:
+            # Another writer can undo a write even before its answer is in.
+            steps = {next_step(each, self._cache.get(ref_of(each.object))) for each in outputs}
+            if result.desired.outputs != outputs or steps - {"Nothing", "NotOwned"}:
                 self._readers.forget(ref)
                 self._queue.add_after(ref, self._settings.merge_seconds if request.policy else 0)
         subject = request.object and await self._writer.write_status(request.object, result.desired)

@@ -12,7 +12,7 @@ from topoguard.placement.causes import Fault
 from topoguard.placement.demands import Part
 from topoguard.placement.members import Copy
 from topoguard.placement.needs import Builder, Need
-from topoguard.placement.questions import Attempt, Question, Verdict, has_started
+from topoguard.placement.questions import Attempt, Build, Question, Verdict, has_started, replicas_of
 
 
 class Level(NamedTuple):
@@ -30,46 +30,54 @@ class Replicas(NamedTuple):
     fit: int
 
 
-def everything(question: Question, gangs: Sequence[Copy]) -> Attempt:
+def everything(question: Question, gangs: Sequence[Copy], now: bool = True) -> Attempt:
     """To place all that the gang asks for and does not have."""
     builder = replace(question.builder, goal="all", gone=question.outdated(gangs))
     return question.attempt(
-        builder, lambda each: each.everything(question.demand.root, gangs), True, "the rest"
+        builder, whole(question.demand.root, gangs), now, "the rest" if gangs else "all of it"
     )
+
+
+def whole(root: Part, gangs: Sequence[Copy]) -> Build:
+    return lambda builder: replace(builder, goal="all").everything(root, gangs)
+
+
+def first_replicas(root: Part, replicas: Sequence[Copy], count: int) -> Build:
+    """So many, each with as few pods as it can start with, from these and then from none."""
+
+    def build(builder: Builder) -> list[Need]:
+        begun = [need for each in replicas[:count] for need in builder.needs(each)]
+        return begun + builder.needs(Copy(root), max(count - len(replicas), 0))
+
+    return build
 
 
 def succeeds(question: Question, attempt: Attempt) -> bool | None:
     """None if that is not known."""
     if not attempt.need.children:
         return True
-    if next(question.over_quota(attempt.need.pods, now=True), None):
+    if question.over_quota(attempt):
         return False
     found = attempt.outcome == "found"
     return None if (question.doubts(attempt.room) if found else question.unproved(attempt)) else found
 
 
 def count_replicas(question: Question, gangs: Sequence[Copy], starts: bool, complete: bool) -> Replicas:
-    """Each with as few pods as it can start with."""
     root, gone = question.demand.root, question.outdated(gangs)
-    present = [each for each in gangs if not (each.route or each.surplus)]
-    waiting = sorted(
-        (each for each in present if not has_started(each, gone)), key=lambda each: -len(each.pods)
-    )
-    wanted, running = max(root.copies, 1), len(present) - len(waiting)
+    replicas, wanted = replicas_of(gangs, gone), max(root.copies, 1)
+    running = sum(has_started(each, gone) for each in replicas)
     if complete or not starts:
         return Replicas(root.copies, running, wanted * complete)
 
     def fails(count: int) -> bool:
-        def build(builder: Builder) -> list[Need]:
-            begun = [need for each in waiting[:count] for need in builder.needs(each)]
-            return begun + builder.needs(Copy(root), max(count - len(waiting), 0))
+        attempt = question.attempt(
+            replace(question.builder, gone=gone), first_replicas(root, replicas, count), True
+        )
+        return attempt.outcome != "found" or bool(question.over_quota(attempt))
 
-        attempt = question.attempt(replace(question.builder, gone=gone), build, now=True)
-        return attempt.outcome != "found" or any(question.over_quota(attempt.need.pods, now=True))
-
-    return Replicas(
-        root.copies, running, max(running + bisect_left(range(1, wanted - running + 1), True, key=fails), 1)
-    )
+    # The verdict has shown that one does.
+    known = max(running, 1)
+    return Replicas(root.copies, running, known + bisect_left(range(known + 1, wanted + 1), True, key=fails))
 
 
 def as_preferred(question: Question, attempt: Attempt) -> Attempt | None:
@@ -109,11 +117,10 @@ def narrowest_level(question: Question, verdict: Verdict, faults: Sequence[Fault
     for now in (True, False) if verdict.word == "never" else (True,):
         for depth in options:
             instead = _relaxed(question, chains, depth) if faults else {root.label: depth}
-            if (
-                question.attempt(replace(attempt.builder, instead=instead), attempt.build, now).outcome
-                == "found"
-            ):
-                return Level("" if depth is None else names[depth], list(instead), now)
+            other = question.attempt(replace(attempt.builder, instead=instead), attempt.build, now)
+            if other.outcome == "found":
+                name = "" if depth is None else names[depth]
+                return Level(name, list(instead), now and not question.over_quota(other))
     return None
 
 

@@ -11,7 +11,7 @@ from fnmatch import fnmatchcase
 
 from topoguard.core.tables import Key
 from topoguard.fields import Json
-from topoguard.placement.amounts import add
+from topoguard.placement.amounts import add, is_extended
 from topoguard.placement.domains import Layout, Tree
 from topoguard.placement.nodes import Node, Taint, Tenant
 
@@ -185,6 +185,10 @@ class Fleet:
             allocatable |= {
                 key: 0 for key, amount in row["allocatable"].items() if amount <= 0 and "/" not in key
             }
+        # The devices of a node that is not ready may drop out of what it can allocate until it is back.
+        allocatable |= {
+            key: int(amount) for key, amount in row.get("capacity", {}).items() if amount and is_extended(key)
+        }
         devices = _devices(self._slices[name].values()) if name in self._slices else {}
         lasting, passing = list[Taint](), list[Taint]()
         for written in (*row["taints"], *row.get("passingTaints", ())):

@@ -156,6 +156,14 @@ class Builder:
         )
         return [need for needs in (*map(self.needs, running), *absent) for need in needs]
 
+    def astray(self, gang: Copy) -> Iterator[str]:
+        """The copies that no further pod could join, since their running pods are in no one domain."""
+        for copy in (each for each in gang.walk() if each.part.required in self.depths):
+            nodes = {pod.node for key, pod in copy.pods.items() if key not in self.gone}
+            places = {self.tree.domain_of(node, self.depths[copy.part.required]) for node in nodes}
+            if len(places) > 1 or None in places:
+                yield f"the running pods of {copy} are not in one {copy.part.required} of the topology"
+
     def _children(self, copy: Copy, within: Domain | None) -> Iterator[Need]:
         part, restoring = copy.part, self.goal == "restored"
         if pods := part.pods:

@@ -234,7 +234,7 @@ def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]]) -> Tenant:
     for reference in metadata.get("ownerReferences", ()):
         owner = owner or f"{reference['kind']} {reference['name']}"
     return Tenant(
-        _one(spec["nodeName"]),
+        _one(str(spec["nodeName"])),
         _listed(tuple(requests.items())),
         _one(owner),
         _one(tuple(labels)),

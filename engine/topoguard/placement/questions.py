@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from operator import lt
 from typing import Literal, NamedTuple
 
 from topoguard.core.tables import Key
@@ -16,7 +17,7 @@ from topoguard.placement.domains import Layout, layout_of
 from topoguard.placement.fleet import CLAIM, Fleet
 from topoguard.placement.members import Copy
 from topoguard.placement.needs import Builder, Need, together
-from topoguard.placement.nodes import Tenant
+from topoguard.placement.nodes import Node, Tenant
 from topoguard.placement.pods import Shape
 from topoguard.placement.room import Room
 from topoguard.placement.search import Outcome, solve
@@ -121,31 +122,27 @@ class Question:
         if refusals := list(self._refusals()):
             return Verdict("never", refusals=refusals)
         attempt = self.attempt(self.builder, lacking(Copy(self.demand.root)), now=False)
-        if attempt.outcome == "found":
-            return self._found(attempt)
-        doubts = self.unproved(attempt)
-        return Verdict("unknown" if doubts else "never", attempt, doubts=doubts)
+        found = attempt.outcome == "found"
+        doubts = self.doubts(attempt.room) if found else self.unproved(attempt)
+        return Verdict("unknown" if doubts else "fits" if found else "never", attempt, doubts=doubts)
 
     def now(self, gangs: Sequence[Copy]) -> Verdict:
-        """Of one replica, with as few pods as it can start with."""
-        replicas = sorted(
-            (each for each in gangs if not (each.route or each.surplus)), key=lambda each: -len(each.pods)
-        )
+        """Of one replica, with as few pods as it can start with. One that runs is not held to `ever`."""
         outdated = self.outdated(gangs)
-        if running := next((each for each in replicas if has_started(each, outdated)), None):
-            return Verdict("fits", replica=running, outdated=outdated)
+        replicas = replicas_of(gangs, outdated)
+        if replicas and has_started(replicas[0], outdated):
+            return Verdict("fits", replica=replicas[0], outdated=outdated)
         if not +self.site.capacity().suppliers or next(self._refusals(), None):
             return self.ever()
         fresh = [Copy(self.demand.root)] * (len(replicas) < max(self.demand.root.copies, 1))
-        attempts = []
+        builder, attempts = replace(self.builder, gone=outdated), []
         for copy in replicas[:_MOST_TRIED] + fresh:
-            attempts.append(
-                attempt := self.attempt(replace(self.builder, gone=outdated), lacking(copy), now=True)
-            )
+            attempts.append(attempt := self.attempt(builder, lacking(copy), now=True))
             if attempt.outcome == "found":
-                spent = list(self.over_quota(attempt.need.pods, now=True))
-                found = replace(self._found(attempt), replica=copy, outdated=outdated)
-                return Verdict("waits", refusals=spent) if spent else found
+                if spent := self.over_quota(attempt):
+                    return Verdict("waits", refusals=spent)
+                doubts = [*self.doubts(attempt.room), *builder.astray(copy)]
+                return Verdict("unknown" if doubts else "fits", attempt, (), doubts, copy, outdated)
         ever = self.ever()
         if not ever.attempt or ever.attempt.outcome != "found":
             return ever
@@ -160,14 +157,22 @@ class Question:
             key for asked, pods in leaves for key, pod in pods.items() if not self._suits(pod, asked)
         )
 
-    def over_quota(self, pods: Counter[Shape], now: bool) -> Iterator[Cause]:
+    def over_quota(self, attempt: Attempt) -> list[Cause]:
+        """Pods that are gone, or about to be replaced, give back what they hold."""
+        fleet = self.site.usage() if attempt.room.now else None
+        gone = [fleet.tenants[key] for key in attempt.builder.gone if key in fleet.tenants] if fleet else None
+        return list(self._over_quota(attempt.need.pods, gone))
+
+    def _over_quota(self, pods: Counter[Shape], gone: Sequence[Tenant] | None) -> Iterator[Cause]:
+        """With None, nothing is in use."""
         for quota in (each for each in self.quotas if each.resource):
             needed = (
                 sum(shape.wants(quota.resource + IN_PARTS) * count for shape, count in pods.items()) / WHOLE
             )
-            if needed and needed + quota.used * now > quota.limit:
-                used = f", and {quota.used:g} are in use" * now
-                limit = f"{quota.label} allows {quota.limit:g}{used}"
+            freed = sum(Node("").held_by(tenant, quota.resource) for tenant in gone or ()) / WHOLE
+            used = 0 if gone is None else max(quota.used - freed, 0)
+            if needed and needed + used > quota.limit:
+                limit = f"{quota.label} allows {quota.limit:g}" + f", and {used:g} are in use" * bool(used)
                 message = f"{self.demand.root.label} needs {needed:g} {quota.resource}, but {limit}"
                 yield Cause(message, quota.hint, "")
 
@@ -183,10 +188,6 @@ class Question:
         if room.now:
             doubts += self._unseen_usage(room)
         return list(dict.fromkeys(doubts))
-
-    def _found(self, attempt: Attempt) -> Verdict:
-        doubts = self.doubts(attempt.room)
-        return Verdict("unknown" if doubts else "fits", attempt, doubts=doubts)
 
     def _unseen_usage(self, room: Room) -> Iterator[str]:
         fleet, claims = self.site.usage(), self.site.table("claims")
@@ -222,7 +223,7 @@ class Question:
 
     def _refusals(self) -> Iterator[Cause]:
         yield from (Cause(each.refusal, each.hint, "") for each in self.quotas if each.refusal)
-        yield from self.over_quota(_least_pods(self.demand.root), now=False) if self.quotas else ()
+        yield from self._over_quota(_least_pods(self.demand.root), None) if self.quotas else ()
         for part in self.parts if self.scheduler.refuses_broader_preference else ():
             if self.depths.get(part.preferred, len(self.depths)) < self.depths.get(part.required, 0):
                 message = f"{part.label} requires one {part.required}, but prefers a broader {part.preferred}"
@@ -241,12 +242,20 @@ class Question:
             is_device = resource in asked.shape.extended
             if resource not in access.claimed and has.get(resource, 0 if is_device else amount) < amount:
                 return False
+        if (share := asked.shape.share) and pod.share and any(map(lt, pod.share[1:4], share[1:4])):
+            return False
         node = self.site.node(pod.node, access.label_keys) if access.selector or access.terms else None
         return not node or access.selects(node)
 
 
 def lacking(copy: Copy) -> Build:
     return lambda builder: builder.needs(copy) if copy.pods else builder.from_nothing(copy.part)
+
+
+def replicas_of(gangs: Sequence[Copy], gone: Collection[Key]) -> list[Copy]:
+    """Those that have started come first, and then the fullest."""
+    replicas = (each for each in gangs if not (each.route or each.surplus))
+    return sorted(replicas, key=lambda each: (not has_started(each, gone), -len(each.pods)))
 
 
 def has_started(copy: Copy, gone: Collection[Key]) -> bool:

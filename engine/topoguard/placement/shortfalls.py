@@ -50,7 +50,9 @@ class Shortfall:
     def __str__(self) -> str:
         """To follow the label of the part."""
         bound, is_unmet = self.tightest()
-        [(offer, domain)] = self.closest(bound, 1)
+        if not (closest := self.closest(bound, 1)):
+            return f"needs {self.wanted(bound)} {self.where}, but no node is inside the topology"
+        [(offer, domain)] = closest
         if is_unmet:
             offered = self.offered(bound, offer, domain) + self._barred(bound)
             return f"needs {self.wanted(bound)} {self.where}; {offered}"

@@ -45,7 +45,7 @@ def survey(
             if (names := _lacking(expected, nodes, keys, key, others))
         ],
         "broader": [
-            {"level": level, "than": than}
+            {"level": level, "than": than, "values": len({node.labels.get(keys[level]) for node in inside})}
             for level in range(len(keys))
             if (than := sorted(a for a, b in within if b == level))
         ],
@@ -121,6 +121,8 @@ def _misfits(nodes: Sequence[Node], keys: Sequence[str], outer: int, inner: int)
     reusing = {parent for parent, count in shared.items() if 2 * count > children[parent]}
     # A parent of one domain is thin evidence, if that domain's parts add up to one of the usual size.
     sure = {parent for parent in reusing if children[parent] > 1}
+    sure |= (smaller := _smaller_namesakes(nesting))
+    reusing |= smaller
     for name, parents in sorted(nesting.items()):
         halves = sum(map(len, parents.values())) <= usual_size
         if len(parents) == 1 or not (sure if halves else reusing).isdisjoint(parents):
@@ -132,6 +134,19 @@ def _misfits(nodes: Sequence[Node], keys: Sequence[str], outer: int, inner: int)
         [(usual, others)] = kept[name].items()
         for parent in sorted(parents.keys() - {usual}):
             yield found | {"parent": parent, "usual": usual, "others": len(others), "nodes": parents[parent]}
+
+
+def _smaller_namesakes(nesting: _Nesting) -> set[str]:
+    """The parents that have several domains, not all of one node, and each under a name that another has."""
+    children: dict[str, list[tuple[bool, int]]] = {}
+    for parents in nesting.values():
+        for parent, names in parents.items():
+            children.setdefault(parent, []).append((len(parents) > 1, len(names)))
+    return {
+        parent
+        for parent, each in children.items()
+        if all(shared for shared, _ in each) and sum(size for _, size in each) > len(each) > 1
+    }
 
 
 def _namesakes(nodes: Sequence[Node], keys: Sequence[str], joiner: str) -> Iterator[Json]:
@@ -179,8 +194,9 @@ def _marks(name: str) -> Iterator[str]:
     for position, word in enumerate(tokens):
         if word.isalpha() and 3 <= len(word) <= 32:
             end = len(word) - (position == len(tokens) - 1)
-            slips = [f"{word[:i]}?{word[i + 1 :]}" for i in range(end) if len(word) > 3]
-            slips += [f"{word[:i]}?{word[i:]}" for i in range(end + 1)]
+            slips = [f"{word[:i]}?{word[i + 1 :]}" for i in range(len(word) - 1) if len(word) > 3]
+            slips += [word, f"{word}s"] * (end == len(word))
+            slips += [f"{word[:i]}?{word[i:]}" for i in range(len(word) - 1)]
             slips += [
                 f"{word[:i]}[{''.join(sorted(word[i : i + 2]))}]{word[i + 2 :]}" for i in range(end - 1)
             ]

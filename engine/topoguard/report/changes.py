@@ -84,7 +84,13 @@ class Upheaval:
     # Whether all that are displaced can be placed again, or None if that is not known; and why, in words.
     replaceable: bool | None = True
     message: str = ""
+    # Of workloads that may be blocked.
+    doubts: Sequence[str] = ()
     notes: Sequence[str] = ()
+
+    @property
+    def is_known(self) -> bool:
+        return self.replaceable is not None and not self.doubts
 
     @property
     def worse(self) -> bool:
@@ -126,4 +132,4 @@ class Plan:
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.after.problems else int(self.worse or self.upheaval.replaceable is None)
+        return 2 if self.after.problems else int(self.worse or not self.upheaval.is_known)

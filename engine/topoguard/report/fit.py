@@ -110,7 +110,7 @@ def _lines(answer: Answer) -> Iterator[str]:
 
 def _level_line(level: Level, verdict: str) -> str:
     if verdict == "fits":
-        return f"the narrowest level that holds one replica now is {level.name}"
+        return f"the narrowest level that would now hold one replica, at its minimum, is {level.name}"
     when = "now" if level.now else "once enough is free"
     asks = f"required one {level.name}, the narrowest level that works" if level.name else "required no level"
     return f"it would start {when} if {a_few_of(level.parts)} {asks}"

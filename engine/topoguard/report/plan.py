@@ -52,7 +52,7 @@ def as_text(plan: Plan) -> str:
         f"  {paint('!', 'warning')} {printable(f'{each.workload.ref}: {each.message}')}"
         for each in _gang_changes(plan)
     ]
-    if lines := [*gangs, *map(printable, filter(None, [plan.upheaval.message]))]:
+    if lines := [*gangs, *map(printable, filter(None, [plan.upheaval.message, *plan.upheaval.doubts]))]:
         blocks.append("\n".join([paint("Gangs"), *lines]))
     closing = paint(_verdict(plan), "error" if plan.exit_status else "ok")
     return "\n\n".join([*blocks, "\n".join([*map(printable, _notes(plan)), closing])])
@@ -97,7 +97,7 @@ def as_markdown(plan: Plan) -> str:
             ["Workload", "Gang"],
             [[escaped(str(each.workload.ref)), escaped(each.message)] for each in _gang_changes(plan)],
         ),
-        escaped(plan.upheaval.message),
+        *map(escaped, [plan.upheaval.message, *plan.upheaval.doubts]),
         markdown.diffs([(title, diffs.of_objects(item.before, item.after)) for title, item in changed]),
         markdown.bullets(_notes(plan)),
     )
@@ -184,6 +184,7 @@ def _upheaval_json(upheaval: Upheaval) -> Json:
     return changes | {
         "replaceable": upheaval.replaceable,
         "message": upheaval.message,
+        "doubts": upheaval.doubts,
         "notes": upheaval.notes,
     }
 

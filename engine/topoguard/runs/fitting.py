@@ -15,7 +15,7 @@ from topoguard.placement.amounts import IN_PARTS, WHOLE, figure, number, shown
 from topoguard.placement.bounds import Sum
 from topoguard.placement.causes import Fault, faults_of
 from topoguard.placement.domains import CLUSTER
-from topoguard.placement.questions import Question, Verdict
+from topoguard.placement.questions import Attempt, Question, Verdict
 from topoguard.placement.shortfalls import Shortfall, barred_nodes
 from topoguard.problems import Problem
 from topoguard.report.fit import Answer, Closest, Fit
@@ -64,6 +64,9 @@ def _is_short(ask: Ask) -> bool:
 def _answer(placing: Placing, ask: Ask, document: Document | None) -> Answer:
     question, gangs = ask.question, ask.running
     verdict = question.now(gangs)
+    # Pods that run do not show that their successors could.
+    if verdict.replica and verdict.replica.pods and (ever := question.ever()).word == "never":
+        verdict = ever
     answer = Answer(
         ask.workload, verdict.word, ". ".join(verdict.doubts), None if verdict.word == "unknown" else False
     )
@@ -76,8 +79,7 @@ def _answer(placing: Placing, ask: Ask, document: Document | None) -> Answer:
         rest = advice.everything(question, gangs)
         answer.complete = advice.succeeds(question, rest)
         if answer.complete is False:
-            spent = list(question.over_quota(rest.need.pods, now=True))
-            faults = faults_of(question, Verdict("waits", None if spent else rest, spent))
+            faults = _faults_of_the_rest(question, rest)
         if not answer.complete:
             answer.message += (
                 ", but not all that it asks for fits" if faults else "; whether the rest fits is not known"
@@ -89,6 +91,14 @@ def _answer(placing: Placing, ask: Ask, document: Document | None) -> Answer:
         answer.closest = list(_closest(placing, question, shortfall))
     answer.splits = list(map(str, ask.splits))
     return answer
+
+
+def _faults_of_the_rest(question: Question, rest: Attempt) -> list[Fault]:
+    """What no wait would cure comes first."""
+    ever = advice.everything(question, [], now=False)
+    attempt = ever if advice.succeeds(question, ever) is False else rest
+    spent = question.over_quota(attempt)
+    return faults_of(question, Verdict("waits", None if spent else attempt, spent))
 
 
 def _located(fault: Fault, document: Document | None) -> Problem:

@@ -12,6 +12,8 @@ from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json, value_at
 from topoguard.kinds import Query, Resource, kind_of, ref_of
 from topoguard.labels import all_hold, parse_selector
+from topoguard.placement.nodes import Taint
+from topoguard.placement.pods import access_of
 from topoguard.problems import Problem, TopoguardError, did_you_mean
 from topoguard.runs.workspace import Workspace
 from topoguard.wording import counted
@@ -40,7 +42,12 @@ class NodeEdits:
     def applied_to(self, workspace: Workspace) -> tuple[Workspace, list[str]]:
         """And what was done, in words."""
         gone = [each.value for each in workspace.deleted.documents if kind_of(each.value) == _NODES.kind]
-        if not (self or gone):
+        given = {
+            ref_of(each.value).name
+            for each in workspace.given.documents
+            if kind_of(each.value) == _NODES.kind
+        }
+        if not (self or gone or given):
             return workspace, []
         world = Snapshot.proposing(workspace.state, (each.value for each in workspace.given.documents), gone)
         nodes = {ref_of(node).name: node for node in world(Query(_NODES)) or ()}
@@ -65,7 +72,8 @@ class NodeEdits:
                 edited[name] = _with(node, "metadata", labels=labels)
                 relabelled.add(name)
         done = {"cordoned": cordoned - drained, "drained": drained, "relabelled": relabelled}
-        evicted = _pods_on(world, drained, {ref_of(node).name for node in gone})
+        tainted = {name: taints for name in given & nodes.keys() if (taints := _evicting(nodes[name]))}
+        evicted = _evicted(world, drained, {ref_of(node).name for node in gone}, tainted)
         words = [f"{counted(len(names), 'Node')} {verb}" for verb, names in done.items() if names]
         return replace(workspace, edited=list(edited.values()), evicted=evicted), words
 
@@ -102,13 +110,34 @@ def _matching(nodes: dict[str, Json], text: str, option: str) -> list[str]:
     )
 
 
-def _pods_on(world: Snapshot, drained: set[str], deleted: set[str]) -> list[Json]:
-    """A drain leaves the pods of DaemonSets. Without the right to list Pods, the plan says so later."""
+def _evicting(node: Json) -> tuple[Taint, ...]:
+    written = value_at(node, ("spec", "taints"))
+    taints = (
+        each
+        for each in (written if isinstance(written, list) else ())
+        if value_at(each, ["effect"]) == "NoExecute"
+    )
+    return tuple(Taint(each.get("key", ""), each.get("value", ""), "NoExecute") for each in taints)
+
+
+def _evicted(
+    world: Snapshot, drained: set[str], deleted: set[str], tainted: dict[str, tuple[Taint, ...]]
+) -> list[Json]:
+    """Without the right to list Pods there are none, and the plan says so later."""
+
+    def goes(pod: Json) -> bool:
+        if (node := str(value_at(pod, ("spec", "nodeName")))) in tainted:
+            written = pod["spec"].get("tolerations")
+            lasting = [
+                each
+                for each in (written if isinstance(written, list) else ())
+                if isinstance(each, dict) and "tolerationSeconds" not in each
+            ]
+            if access_of({"tolerations": lasting}, (), (), ()).untolerated(tainted[node]):
+                return True
+        stays = value_at(pod, ("metadata", "ownerReferences", 0, "kind")) == "DaemonSet"
+        return node in deleted or (node in drained and not stays)
+
     with suppress(Forbidden):
-        return [
-            pod
-            for pod in (world(Query(_PODS)) or () if drained or deleted else ())
-            if (node := str(value_at(pod, ("spec", "nodeName")))) in deleted
-            or (node in drained and value_at(pod, ("metadata", "ownerReferences", 0, "kind")) != "DaemonSet")
-        ]
+        return list(filter(goes, world(Query(_PODS)) or ())) if drained or deleted or tainted else []
     return []

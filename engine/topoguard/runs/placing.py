@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from topoguard.bundle.compiler import PLACEMENT
 from topoguard.cel import CelError, Program
@@ -16,10 +16,13 @@ from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.files import Document
 from topoguard.kinds import Query, ref_of
+from topoguard.placement.domains import Layout
 from topoguard.placement.fleet import CLAIM
 from topoguard.placement.members import Copy, Split, pods_of, splits
+from topoguard.placement.needs import Need, together
 from topoguard.placement.nodes import Node, Tenant
-from topoguard.placement.questions import Question
+from topoguard.placement.questions import Attempt, Question, fresh_room
+from topoguard.placement.search import solve
 from topoguard.placement.site import Site
 from topoguard.problems import Problem, TopoguardError
 from topoguard.runs.doubts import withheld_kinds
@@ -37,6 +40,13 @@ class Ask:
     @property
     def splits(self) -> list[Split]:
         return splits(self.question.site, self.running, self.question.levels)[0]
+
+
+class Joint(NamedTuple):
+    # None if that is not known, and then `doubt` says why.
+    fits: bool | None
+    attempt: Attempt
+    doubt: str
 
 
 class Placing:
@@ -86,6 +96,18 @@ class Placing:
                 Problem(f"{workload.ref}: {message}", document.locate(path) if document else None, hint)
             )
         return []
+
+    def jointly(self, asks: Sequence[Ask], needs: Sequence[Need], gone: Collection[Key] = ()) -> Joint:
+        """Whether what these gangs need has a place all at once."""
+        trees, first = {need.tree for need in needs}, asks[0].question
+        tree = trees.pop() if len(trees) == 1 else self.site.tree(Layout())
+        need = together(first.demand.root, tree, needs)
+        room = fresh_room(self.site, need, True, gone)
+        attempt = Attempt(first.builder, lambda _: needs, need, room, solve(room, need, tree.cluster))
+        found = attempt.outcome == "found"
+        doubts = (ask.question.doubts(room) if found else ask.question.unproved(attempt) for ask in asks)
+        doubt = next((each[0] for each in doubts if each), "")
+        return Joint(None if doubt else found, attempt, doubt)
 
     def holder_of(self, key: Key, tenant: Tenant) -> str:
         """The workload that a Pod or claim belongs to, or else its controller, or itself."""
