@@ -71,6 +71,7 @@ def test_memory_on_a_node_that_does_not_say_how_much_it_has(cluster):
     ("running", "asked", "verdict"),
     [
         ([sharer("x", "0.5"), sharer("y", "0.5")], clique(gpus=1), "fits"),
+        ([sharer("x", "spoilt")], clique(gpus=2), "waits"),
         ([sharer("x", "0.5", "one"), sharer("y", "0.5", "two")], clique(gpus=1), "waits"),
         (
             [sharer("x", "0.6"), sharer("y", "0.6")],

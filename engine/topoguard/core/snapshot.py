@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import Protocol
 
 from topoguard.fields import Json
@@ -69,6 +70,8 @@ class Snapshot:
         return [*(self._base.written() if isinstance(self._base, Snapshot) else ()), *self._changes.items()]
 
     def _answer(self, query: Query) -> dict[Ref, Json] | None:
+        if query.field_selector and (broader := replace(query, field_selector="")) in self._answers:
+            return self._answers[broader]
         if query not in self._answers:
             listed = self._base(query) if self._base else ()
             changes = self._changes.get(query.resource.kind, {})

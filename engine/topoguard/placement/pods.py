@@ -224,7 +224,11 @@ def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]]) -> Tenant:
     requests, labels = requests_of(spec), metadata.get("labels", {})
     share, devices = None, ()
     if rules := sharing.get(spec.get("schedulerName", "")):
-        share = share_of(metadata.get("annotations", {}), rules)
+        try:
+            share = share_of(metadata.get("annotations", {}), rules)
+        except ValueError:
+            # Anyone can spoil an annotation of a running pod. That must not break the verdicts of all others.
+            share = Share(rules["resource"], 1, WHOLE)
     for each in sharing.values():
         if named := [value for key, value in labels.items() if key.startswith(each["deviceLabel"])]:
             devices = tuple(named)

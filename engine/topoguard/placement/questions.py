@@ -24,7 +24,6 @@ from topoguard.placement.search import Outcome, solve
 from topoguard.placement.site import Quota, Scheduler, Site
 
 Word = Literal["fits", "waits", "never", "unknown"]
-NO_CAPACITY = "no Nodes in view report their capacity"
 # Replicas that are partly running fail in much the same way, so only the fullest few are tried.
 _MOST_TRIED = 5
 Build = Callable[[Builder], Sequence[Need]]
@@ -117,8 +116,8 @@ class Question:
 
     def ever(self) -> Verdict:
         """On the empty cluster, where `fits` says only that it is not `never`."""
-        if not +self.site.capacity().suppliers:
-            return Verdict("unknown", doubts=[NO_CAPACITY])
+        if not self.site.has_capacity():
+            return Verdict("unknown", doubts=["no Nodes in view report their capacity"])
         if refusals := list(self._refusals()):
             return Verdict("never", refusals=refusals)
         attempt = self.attempt(self.builder, lacking(Copy(self.demand.root)), now=False)
@@ -132,7 +131,7 @@ class Question:
         replicas = replicas_of(gangs, outdated)
         if replicas and has_started(replicas[0], outdated):
             return Verdict("fits", replica=replicas[0], outdated=outdated)
-        if not +self.site.capacity().suppliers or next(self._refusals(), None):
+        if not self.site.has_capacity() or next(self._refusals(), None):
             return self.ever()
         fresh = [Copy(self.demand.root)] * (len(replicas) < max(self.demand.root.copies, 1))
         builder, attempts = replace(self.builder, gone=outdated), []

@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, InstanceOf
+from pydantic import BaseModel, ConfigDict, InstanceOf, ValidationError
 from pydantic.alias_generators import to_camel
 
 from topoguard.core.definitions import Input
 from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import read_all, read_one, table_of
 from topoguard.core.tables import DerivedPart, Key, Table
+from topoguard.fields import format_path
 from topoguard.placement.domains import Layout, Tree
 from topoguard.placement.fleet import ANY_TENANT, CAPACITY, LABEL, LABELLED, PLACE, USAGE, Fleet
 from topoguard.placement.nodes import Node, Tenant
@@ -22,6 +23,16 @@ class Written(BaseModel):
     """What a bundle hands over as a map."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel, defer_build=True)
+
+    @classmethod
+    def read(cls, value: Any) -> Self:
+        try:
+            return cls.model_validate(value)
+        except ValidationError as failure:
+            error = failure.errors()[0]
+            raise ValueError(
+                f"{format_path((cls.__name__.lower(), *error['loc']))}: {error['msg']}"
+            ) from None
 
 
 class Scheduler(Written):
@@ -117,6 +128,9 @@ class Site:
         rarest = min(found, key=lambda label: len(found[label]))
         self._read("pods", self._fleet.pod_changed, (LABELLED, namespace, *rarest))
         return {key: self._fleet.tenants[key] for key in sorted(found[rarest])}
+
+    def has_capacity(self) -> bool:
+        return any(self.capacity().suppliers.values())
 
     def has_pods(self) -> bool:
         self._read("pods", self._fleet.pod_changed, ANY_TENANT)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import groupby, pairwise
+from itertools import combinations, groupby, pairwise
 from statistics import median
 
 from topoguard.fields import Json
@@ -25,12 +25,8 @@ def survey(
 ) -> Json:
     """`expected` should each be in this topology or one of the `others`. Levels are given by position."""
     inside = [node for node in nodes if all(node.labels.get(key) for key in keys)]
-    within = {
-        (a, b)
-        for a in range(len(keys))
-        for b in range(a + 1, len(keys))
-        if _lies_within(nodes, keys[a], keys[b])
-    }
+    carried = [level for level, key in enumerate(keys) if any(key in node.labels for node in nodes)]
+    within = {(a, b) for a, b in combinations(carried, 2) if _lies_within(nodes, keys[a], keys[b])}
     # In the order that the nodes show, so that levels in the wrong one do not make every node look wrong.
     order = sorted(
         range(len(keys)), key=lambda level: level + sum((a == level) - (b == level) for a, b in within)
