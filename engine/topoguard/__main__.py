@@ -5,7 +5,7 @@ import gc
 
 def run() -> None:
     # Nearly all that a run allocates lives until it ends, so frequent collections would find nothing.
-    gc.set_threshold(200_000)
+    gc.set_threshold(200_000, 100)
     from topoguard.cli import main
 
     try:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from topoguard.fields import Json
@@ -62,7 +63,12 @@ class Kind(NamedTuple):
 
 
 def kind_of(obj: Json) -> Kind:
-    return Kind(obj["apiVersion"].rpartition("/")[0], obj["kind"])
+    return _kind(obj["apiVersion"], obj["kind"])
+
+
+@lru_cache(maxsize=1024)
+def _kind(api_version: str, name: str) -> Kind:
+    return Kind(api_version.rpartition("/")[0], name)
 
 
 class Ref(NamedTuple):

@@ -73,13 +73,18 @@ class Snapshot:
         if query.field_selector and (broader := replace(query, field_selector="")) in self._answers:
             return self._answers[broader]
         if query not in self._answers:
-            listed = self._base(query) if self._base else ()
-            changes = self._changes.get(query.resource.kind, {})
-            answer = {ref_of(obj): obj for obj in listed or ()}
+            listed, changes = self._listed(query), self._changes.get(query.resource.kind, {})
+            answer = dict(listed or {})
             for ref, obj in changes.items():
                 _change(answer, query, ref, obj)
             self._answers[query] = None if listed is None and not changes else answer
         return self._answers[query]
+
+    def _listed(self, query: Query) -> dict[Ref, Json] | None:
+        if isinstance(self._base, Snapshot):
+            return self._base._answer(query)
+        listed = self._base(query) if self._base else ()
+        return None if listed is None else {ref_of(obj): obj for obj in listed}
 
 
 def _change(answer: dict[Ref, Json], query: Query, written: Ref, obj: Json | None) -> None:
