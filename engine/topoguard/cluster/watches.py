@@ -160,6 +160,9 @@ class Watch:
     def _failed(self, error: ApiError, lasting: bool) -> None:
         if error.status in (404, 410, 504):
             self._position = ""
+        # A healthy API server asks for patience too, as when a kind has just been installed.
+        if error.status == 429 and not lasting:
+            return
         if error.message != self.trouble:
             telemetry.warn("cannot watch", kind=str(self.query.resource.kind), cause=error.message)
         self.trouble = error.message
