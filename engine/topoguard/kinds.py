@@ -137,6 +137,7 @@ def _plural(word: str) -> str:
 
 
 DEFINITIONS = Resource.of("apiextensions.k8s.io/v1", "CustomResourceDefinition")
+CONFIG_MAPS = Resource.of("v1", "ConfigMap")
 
 
 @dataclass(frozen=True, slots=True)

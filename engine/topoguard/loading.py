@@ -21,9 +21,11 @@ from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cel import CelError
 from topoguard.core.evaluation import truth
 from topoguard.core.evaluator import Evaluator
+from topoguard.core.results import CONTRADICTED
 from topoguard.core.rules import Policy
 from topoguard.core.snapshot import Snapshot, Source
-from topoguard.problems import Problem, TopoguardError, did_you_mean
+from topoguard.following import following
+from topoguard.problems import Problem, TopoguardError, did_you_mean, in_file_order
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ class Settings:
 
 
 def load(settings: Settings, source: Source = lambda _: (), places: bool = False) -> Compiled:
-    """`source` is read only to detect the version of a bundle that is named without one.
+    """`source` decides the version of a bundle that is named without one, and what parameters follow.
 
     With `places`, the libraries of placement are there whichever bundles are selected.
     """
@@ -48,12 +50,19 @@ def load(settings: Settings, source: Source = lambda _: (), places: bool = False
     )
     # With -b, the config may be meant for other bundles than these.
     in_config: Callable[[str], bool] = (lambda _: True) if settings.refs else _is_built_in_parameter
-    given = [
+    defaults = Given(config.spec.defaults, lambda path: config.locate(("defaults", *path)), in_config)
+    chosen = [
         Given(config.spec.params, lambda path: config.locate(("params", *path)), in_config),
         Given(settings.params, tolerates=_is_built_in_parameter),
     ]
-    with _cached_programs("rules", selection.bundles) as programs:
-        compiled = compile_bundles(selection, given, programs, _admission_policies)
+
+    def compile_with(observed: Sequence[Given]) -> Compiled:
+        with _cached_programs("rules", selection.bundles) as programs:
+            return compile_bundles(selection, [defaults, *observed, *chosen], programs, _admission_policies)
+
+    compiled = following(compile_with, chosen, source)
+    if compiled.parameters.violations:
+        raise TopoguardError(in_file_order(compiled.parameters.violations))
     _check_gates(settings.feature_gates if settings.refs else gates, selection)
     enforcement = config.enforcement()
     # A bundle in warn-only mode takes along the bundles that it extends.
@@ -61,7 +70,7 @@ def load(settings: Settings, source: Source = lambda _: (), places: bool = False
     names = frozenset(base.name for bundle in softened for base in selection.with_bases(bundle))
     compiled.rules.enforcement = replace(enforcement, warn_only_bundles=names)
     if not settings.refs:
-        known = names | {rule.id for rule in compiled.rules.rules}
+        known = {*names, CONTRADICTED, *(rule.id for rule in compiled.rules.rules)}
         unknown = (enforcement.warn_only_rules | enforcement.warn_only_bundles) - known
         compiled.rules.notes += [f"warnOnly names {name}, which is not selected" for name in sorted(unknown)]
     return compiled

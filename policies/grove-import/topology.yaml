@@ -31,7 +31,7 @@ spec:
           'label': scheduler + ' Topology ' + topology.metadata.name,
           'name': topology.metadata.name,
           'levels': naming.asGroveLevels(topology.?spec.?levels.orValue([])),
-          'isKai': scheduler == 'KAI',
+          'profile': scheduler == 'KAI' ? 'kai-scheduler' : 'kueue',
           'managed': topology.metadata.?ownerReferences.orValue([])
             .exists(owner, owner.?apiVersion.orValue('').startsWith('grove.io/')),
         }
@@ -54,7 +54,8 @@ spec:
           'spec': {
             'levels': source.levels,
             ?referencesField: optional.ofNonZeroValue(
-              source.isKai ? [{'schedulerName': 'kai-scheduler', 'topologyReference': source.name}] : []),
+              [?source.?profile].map(profile, profile == 'kai-scheduler' || profile in params.scheduler.profiles,
+                {'schedulerName': profile, 'topologyReference': source.name})),
           },
         })
   variables:
@@ -72,7 +73,6 @@ spec:
             'label': 'the proposal',
             'name': params.topology.name,
             'levels': naming.asGroveLevels(proposal.nodeKeys.map(key, {'nodeLabel': key})),
-            'isKai': false,
           }]
   rules:
     - id: import-has-source

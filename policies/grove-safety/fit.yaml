@@ -3,14 +3,14 @@ kind: Policy
 metadata: {name: gang-fit}
 spec:
   description: Gangs that could not start even with nothing else running.
-  imports: [gang-placement as placement, provided as provided]
+  imports: [gang-placement as placement, kai-placement as kai, provided as provided]
   match: {resources: [provided.workloads]}
   rules:
     - id: gang-fits
-      description: Some node can hold each pod, and the scheduler would find each gang a place on the empty cluster.
+      description: The gang's KAI queue takes it, some node can hold each pod, and the scheduler would find it a place on the empty cluster.
       severity: warning
       skip:
-        when: "!placement.capacityKnown || placement.ever.verdict == 'unknown'"
+        when: "!placement.capacityKnown && size(kai.queueNames) == 0 || placement.ever.verdict == 'unknown'"
         reason: no Nodes in view that report their capacity
         reasonExpression: "placement.capacityKnown ? placement.ever.doubts[0] : ''"
       forEach: cause in placement.ever.causes

@@ -2,8 +2,8 @@ apiVersion: topoguard.io/v1
 kind: Policy
 metadata: {name: grove-levels-usable}
 spec:
-  description: Levels that Grove accepts, but that KAI cannot honour.
-  imports: [grove-generation as generation, grove-kai as kai, lists as lists]
+  description: Levels that Grove accepts, but that the scheduler cannot honour.
+  imports: [grove-generation as generation, grove-kai as kai, grove-parameters as settings, lists as lists]
   match: {resources: [generation.topology]}
   ratchet: true
   variables:
@@ -19,6 +19,16 @@ spec:
       message: "KAI refuses these levels: ${refusal.why}"
       fieldPath: spec.levels[${object.spec.levels.indexOf(variables.ordered[refusal.level])}].key
       hint: remove or reorder levels; Grove's operator does not start while it cannot write them to KAI
+      key: ${refusal.why}
+      measure: "refusal.level == 16 ? size(variables.ordered) : 1"
+
+    - id: kueue-accepts-levels
+      description: Kueue has the same limits.
+      when: "'kueue' in settings.topologyAwareProfiles && !kai.kaiEnabled"
+      forEach: refusal in kai.kaiRefusals(variables.ordered.map(level, level.key))
+      message: "Kueue refuses these levels: ${refusal.why}"
+      fieldPath: spec.levels[${refusal.level}].key
+      hint: remove or reorder levels
       key: ${refusal.why}
       measure: "refusal.level == 16 ? size(variables.ordered) : 1"
 

@@ -24,15 +24,15 @@ spec:
     - name: name
       expression: object.?metadata.?name.orValue('')
     - name: clashes
-      description: With the new definition not in view, it is taken to claim the name too.
+      description: With the new definition not in view, generation 3's is taken to claim the name too, and 4's not.
       expression: |
         inputs.oldClaim.get('clustertopologies.grove.io').orValue(false) &&
-        inputs.newClaim.get('clustertopologybindings.grove.io').orValue(true)
+        inputs.newClaim.get('clustertopologybindings.grove.io').orValue(params.upgrade.to == 3)
   rules:
     - id: upgrade-short-name
       description: The old definition does not hold the short name that the new one needs.
       when: |
-        params.upgrade.to == 3 && variables.name in ['clustertopologies.grove.io', 'clustertopologybindings.grove.io']
+        params.upgrade.to >= 3 && variables.name in ['clustertopologies.grove.io', 'clustertopologybindings.grove.io']
       expression: "!variables.clashes"
       message: >-
         clustertopologies.grove.io holds the short name ct, so clustertopologybindings.grove.io
@@ -49,6 +49,6 @@ spec:
       description: The definition of PodCliqueSet has the fields that the fixes write.
       severity: warning
       when: variables.name == 'podcliquesets.grove.io'
-      expression: detection.generationOfDefinition(object) >= params.upgrade.to
-      message: this definition is older than generation ${params.upgrade.to}, and drops the fields that the sets need
+      expression: detection.generationOfDefinition(object) >= math.least(params.upgrade.to, 3)
+      message: this definition is older than generation ${math.least(params.upgrade.to, 3)}, and drops the fields that the sets need
       hint: apply the new CRDs, or set crdInstaller.enabled in the chart, before the sets are fixed

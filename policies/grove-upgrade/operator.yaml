@@ -17,7 +17,7 @@ spec:
     - id: upgrade-config-key
       description: The configuration has no key that the new operator ignores.
       severity: warning
-      forEach: path in operator.staleKeys(object, params.upgrade.to)
+      forEach: path in operator.staleKeys(object.without(['leaderElection']), params.upgrade.to)
       message: generation ${params.upgrade.to} ignores ${path}, and creates no topology by itself
       fieldPath: ${path}
       hint: |

@@ -10,21 +10,23 @@ spec:
       expression: constraints.writtenNames[?0].orValue(params.topology.name)
   rules:
     - id: upgrade-topology-name
-      description: Constraints name their topology. In generation 3 those below a named one inherit it.
+      description: Constraints name their topology. From generation 3 those below a named one inherit it.
       forEach: constraint in constraints.unnamed
-      expression: params.upgrade.to == 3 && size(constraint.parents) > 0
+      expression: params.upgrade.to >= 3 && size(constraint.parents) > 0
       message: the constraint on ${constraint.label} has no topologyName, so it would no longer be enforced
       fieldPath: ${constraint.path}
       hint: "add topologyName: ${variables.topologyName} once the CRDs are upgraded; the old ones drop it"
       fix: constraints.nameFix([constraint])
 
     - id: upgrade-pack-domain
-      description: Generation 3 lets a stored set keep packDomain, but refuses the same manifest on create.
-      when: params.upgrade.to == 3
+      description: Generation 3 refuses packDomain in a new set, and generation 4 stores it as pack.required.
+      when: params.upgrade.to >= 3
       ratchet: true
       forEach: constraint in constraints.constraints
       expression: constraint.packDomain == ''
-      message: the constraint on ${constraint.label} has packDomain, which generation 3 refuses in a new set
+      message: >-
+        the constraint on ${constraint.label} has packDomain, which
+        ${params.upgrade.to == 3 ? 'generation 3 refuses in a new set' : 'v1beta1 no longer has'}
       fieldPath: ${constraint.path}.packDomain
       hint: >-
         write pack: {required: ${constraint.packDomain}}${constraints.needsRepair
@@ -59,7 +61,7 @@ spec:
 
     - id: upgrade-queue
       description: After alpha.12-rc1, Grove denies every create and update of a KAI set without exactly one queue.
-      when: params.upgrade.to == 3 && workload.scheduler == 'kai-scheduler'
+      when: params.upgrade.to >= 3 && workload.scheduler == 'kai-scheduler'
       expression: size(workload.queues) == 1
       message: the set uses kai-scheduler and names ${size(workload.queues)} queues, where it needs one
       fieldPath: metadata.labels

@@ -31,12 +31,12 @@ apiVersion: topoguard.io/v1
 kind: Policy
 metadata: {name: grove-upgrade-topologies}
 spec:
-  description: Generation 3 reads ClusterTopologyBindings, and converts nothing.
+  description: From generation 3, Grove reads ClusterTopologyBindings, and converts nothing.
   imports: [grove-detection as detection, grove-upgrade-ownership as ownership]
   match:
     resources: [{apiVersion: grove.io/v1alpha1, kind: ClusterTopology, scope: Cluster}]
   matchConditions:
-    - {name: to-bindings, expression: params.upgrade.to == 3}
+    - {name: to-bindings, expression: params.upgrade.to >= 3}
   variables:
     - name: name
       expression: object.?metadata.?name.orValue('')
@@ -55,7 +55,7 @@ spec:
     - id: upgrade-topology-kind
       description: Each ClusterTopology becomes a ClusterTopologyBinding of the same name.
       expression: variables.converted
-      message: generation 3 ignores this ClusterTopology, and needs a ClusterTopologyBinding in its place
+      message: generation ${params.upgrade.to} ignores this ClusterTopology, and needs a ClusterTopologyBinding in its place
       fieldPath: kind
       hint: >-
         ${variables.ownsKaiTopology ? ownership.handOverSteps(variables.name)
@@ -80,7 +80,7 @@ spec:
   description: The API server drops a ClusterTopology's field names from a binding, which then becomes managed.
   resources:
     - name: binding
-      apiVersion: grove.io/v1alpha1
+      apiVersion: grove.io/v1beta1
       kind: ClusterTopologyBinding
       scope: Cluster
       shape: {spec: {schedulerReferences: [{}], schedulerTopologyReferences: [{}]}}
@@ -110,7 +110,7 @@ spec:
     - id: upgrade-kai-owner
       description: No KAI Topology is owned by a ClusterTopology.
       operations: [AUDIT]
-      when: params.upgrade.to == 3
+      when: params.upgrade.to >= 3
       forEach: owner in ownership.formerOwnersOf(object)
       message: >-
         ClusterTopology ${owner} owns this; while it remains, a binding of that name reports Drift

@@ -3,11 +3,14 @@ kind: Library
 metadata: {name: gang-placement}
 spec:
   description: Whether the gangs of any workload can start, and whether its running pods are where they should be.
-  imports: [kai-placement as kai, placement-cluster as cluster, provided as provided]
+  imports: [kai-node-pools as pools, kai-placement as kai, placement-cluster as cluster, provided as provided]
   functions:
     - name: questionOf
+      description: The `queue` is a name, or a list of the name and the node pool that the pods ask for.
       parameters: [demand, queue]
-      expression: placing.question(cluster.settings, demand, provided.topologies, kai.quotasOf(queue))
+      expression: |
+        placing.question(cluster.settings, demand, provided.topologies,
+          type(queue) == string ? kai.quotasOf(queue) : kai.quotasOf(queue[0]) + pools.refusalsOf(queue[0], queue[1]))
     # Workloads that ask alike share these, and are not evaluated again while the answer stays the same.
     - name: everOf
       cached: true
@@ -38,6 +41,7 @@ spec:
           'gang': gang,
           'demand': placing.demand(cluster.settings, gang, variables.namespace),
           'queue': gang.?queue.orValue(''),
+          'seat': has(gang.queue) && has(gang.pool) ? [gang.queue, gang.pool] : gang.?queue.orValue(''),
         })
     - name: running
       description: For each gang, its copies that have running pods.
@@ -45,7 +49,7 @@ spec:
     - name: ever
       description: On the empty cluster. Its `verdict` is fits, never or unknown; `causes` and `doubts` say why.
       expression: |
-        cel.bind(answers, variables.asks.map(ask, everOf(ask.demand, ask.queue)), {
+        cel.bind(answers, variables.asks.map(ask, everOf(ask.demand, ask.seat)), {
           'verdict': worstOf(answers),
           'causes': answers.map(each, each.causes).flatten(),
           'doubts': answers.map(each, each.doubts).flatten(),
@@ -56,7 +60,7 @@ spec:
       expression: |
         variables.ever.verdict == 'never' ? {'verdict': 'never', 'doubts': []} :
         cel.bind(answers, variables.asks.transformList(i, ask, size(variables.running[i]) == 0
-            ? nowOf(ask.demand, ask.queue) : placing.now(questionOf(ask.demand, ask.queue), variables.running[i])),
+            ? nowOf(ask.demand, ask.seat) : placing.now(questionOf(ask.demand, ask.seat), variables.running[i])),
           {'verdict': worstOf(answers), 'doubts': answers.map(each, each.doubts).flatten()})
     - name: placed
       description: Whether running pods are `packed` by a required level, their `splits`, and their nodes that are `unseen`.
@@ -73,4 +77,4 @@ spec:
     - name: questions
       expression: |
         variables.asks.transformList(i, ask,
-          {'gang': ask.gang, 'question': questionOf(ask.demand, ask.queue), 'running': variables.running[i]})
+          {'gang': ask.gang, 'question': questionOf(ask.demand, ask.seat), 'running': variables.running[i]})

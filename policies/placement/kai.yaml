@@ -34,6 +34,7 @@ spec:
         cel.bind(limit, double(object.?spec.?resources.?gpu.?limit.orValue(-1)), {
           'name': object.metadata.name,
           'parent': object.?spec.?parentQueue.orValue(''),
+          'pool': string(object.metadata.?labels[?'kai.scheduler/node-pool'].orValue('')),
           'limit': limit,
           'used': limit < 0.0 ? 0.0
             : quantity(string(object.?status.?allocated[?'nvidia.com/gpu'].orValue(0))).asApproximateFloat(),
@@ -90,3 +91,23 @@ spec:
             'limit': queue.limit,
             'used': queue.used,
           })
+---
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: kai-node-pools}
+spec:
+  description: KAI runs a scheduler for each node pool, which sees only the queues and pods with that pool's label.
+  imports: [kai-placement as kai]
+  functions:
+    - name: called
+      parameters: [pool]
+      expression: "pool == '' ? 'the default node pool' : 'the node pool ' + pool"
+    - name: refusalsOf
+      parameters: [queue, pool]
+      expression: |
+        [?kai.inputs.queues.get(queue).?pool].map(its, its != pool, {
+          'refusal': 'the KAI queue ' + queue + ' is in ' + called(its) + ', but the pods are in ' + called(pool) +
+            ', where KAI says that it does not exist',
+          'hint': 'use another queue, or ' +
+            (its == '' ? 'remove the label kai.scheduler/node-pool' : 'label the pods kai.scheduler/node-pool=' + its),
+        })

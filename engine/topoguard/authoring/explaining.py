@@ -19,6 +19,7 @@ from topoguard.files import dump_yaml
 from topoguard.problems import Problem, TopoguardError, did_you_mean
 from topoguard.report.model import Entry
 from topoguard.runs.judging import Subject, everything_in, judge_all
+from topoguard.runs.recognizing import recognized
 from topoguard.runs.workspace import Workspace
 
 
@@ -59,6 +60,7 @@ def source_of(site: Site) -> str:
 def explain(
     part: Part, compiled: Compiled, workspace: Workspace, audit: bool, today: date
 ) -> Iterator[Explanation]:
+    workspace = recognized(workspace, compiled.rules)
     engine, tracer = workspace.engine(compiled.rules), Tracer(part, compiled)
     subjects = _subjects(part, engine, workspace, audit)
     if part.noun == "rule" and not part.rule:

@@ -18,6 +18,7 @@ from topoguard.bundle.expressions import Site
 from topoguard.bundle.formats import validate
 from topoguard.bundle.models import Policy
 from topoguard.bundle.sources import TEST_SUFFIXES, load_bundle
+from topoguard.cel import CelError
 from topoguard.core.rules import RuleSet
 from topoguard.fields import parse_path, value_at
 from topoguard.kinds import API_VERSION
@@ -130,7 +131,7 @@ def _fix_mismatches(scenario: Scenario, expect: Expectation, rules: RuleSet, tod
 
 
 class _Loader:
-    """Compiles each choice of bundles and parameters once, or once for each version that is detected."""
+    """Compiles each choice of bundles and parameters once, or again for other objects that these follow."""
 
     def __init__(self) -> None:
         self._compiled: dict[str, list[Compiled]] = {}
@@ -141,8 +142,12 @@ class _Loader:
         config = settings.config.document
         key = repr((settings.refs, settings.params, settings.feature_gates, config and config.file))
         for compiled in self._compiled.get(key, ()):
-            if all(detects(bundle, source) == held for bundle, held in compiled.selection.detected.items()):
-                return compiled
+            detected, rules = compiled.selection.detected.items(), compiled.rules
+            with suppress(CelError):
+                if all(detects(bundle, source) == held for bundle, held in detected) and (
+                    not rules.observers or scenario.engine(rules).observe() == rules.observed
+                ):
+                    return compiled
         if key in self._faults:
             raise TopoguardError(self._faults[key])
         try:

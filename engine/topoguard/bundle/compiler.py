@@ -15,6 +15,7 @@ from topoguard.bundle.policies import compile_policy
 from topoguard.bundle.selection import Selection
 from topoguard.bundle.sources import Bundle, Unit
 from topoguard.cel import Program
+from topoguard.core.definitions import Input
 from topoguard.core.rules import Policy, RuleSet
 from topoguard.core.shapes import Shape
 from topoguard.kinds import Kind, Resource
@@ -48,7 +49,7 @@ OtherFormat = Callable[[Sequence[Bundle], Linker, Mapping[str, models.Override]]
 def compile_bundles(
     selection: Selection, given: Sequence[Given], cache: dict[str, Any], other_format: OtherFormat
 ) -> Compiled:
-    """Raises TopoguardError with every problem at once."""
+    """Raises TopoguardError with every problem at once. Failed validations of parameters alone do not."""
     active = [bundle for bundle in selection.bundles if bundle in selection.active]
     compiler = _Compiler(selection.bundles, active, given, cache)
     compiler.linker.workshop.problems += selection.problems
@@ -62,19 +63,20 @@ def compile_bundles(
     for unit, bundle in libraries.units.items():
         if bundle in active:
             libraries.namespace(unit)
-    placement = libraries.built_in(PLACEMENT)
+    placement, observers = libraries.built_in(PLACEMENT), libraries.observers()
     policies, shapes = list(sites), compiler.shapes()
     provided = {name: definition.program for name, definition in libraries.provided.variables.items()}
     idle = (policy.name for policy in policies if not (policy.standalone or policy.resources))
-    selection.notes += [
-        f"policy {name} judges nothing: no selected bundle provides for a kind" for name in idle
-    ]
+    notes = [f"policy {name} judges nothing: no selected bundle provides for a kind" for name in idle]
     compiler.check_unique(policies)
     compiler.check_parameters()
     sites |= (others := other_format(active, compiler.linker, overrides))
     policies += [policy for policy in others if policy.rules]
     rules = compiler.finish(policies, shapes)
-    rules.bundles, rules.notes, rules.provided = [bundle.id for bundle in active], selection.notes, provided
+    rules.bundles, rules.provided = [bundle.id for bundle in active], provided
+    rules.notes, rules.observers = selection.notes + notes, observers
+    rules.observed_inputs = {each for each in compiler.linker.reach(observers) if isinstance(each, Input)}
+    rules.recognizers, rules.comparers = compiler.linker.recognizers, compiler.linker.comparers
     rules.placement = {name: each.program for name, each in placement.variables.items()} if placement else {}
     rules.workloads = libraries.provided.resources["workloads"]
     return Compiled(rules, selection, compiler.parameters, compiler.linker, libraries, sites)
@@ -154,7 +156,7 @@ class _Compiler:
 
     def finish(self, policies: Sequence[Policy], shapes: Mapping[Kind, Sequence[Shape]]) -> RuleSet:
         if self._workshop.problems:
-            raise TopoguardError(in_file_order(self._workshop.problems))
+            raise TopoguardError(in_file_order(self._workshop.problems + self.parameters.violations))
         return RuleSet((), policies, self.linker.params, self.linker.resources, shapes)
 
     def _declared_parameters(self) -> Iterator[tuple[models.ParameterSpec, Site]]:

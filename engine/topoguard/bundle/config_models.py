@@ -52,6 +52,7 @@ class ConfigSpec(Model):
     kind: Literal["Config"] = "Config"
     bundles: list[BundleEntry] | None = Field(None, min_length=1, description="Paths are from this file.")
     params: dict[str, Any] = Field({}, description="Nested, or with dotted keys.")
+    defaults: dict[str, Any] = Field({}, description="As params, but they give way to what is observed.")
     feature_gates: dict[str, StrictBool] = {}
     exceptions: list[RuleException] = []
     warn_only: WarnOnly = Field(default_factory=WarnOnly)

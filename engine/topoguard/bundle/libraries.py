@@ -7,7 +7,7 @@ from functools import cached_property
 
 from topoguard.bundle import builtin
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.namespaces import Linker, Namespace
+from topoguard.bundle.namespaces import REQUEST_NAMES, Linker, Namespace
 from topoguard.bundle.providers import PROVIDED, provided, provider
 from topoguard.bundle.sources import Bundle, Unit
 from topoguard.cel import Program
@@ -68,6 +68,19 @@ class Libraries:
         ready = [self.namespace(unit) for unit in providing if unit not in self._importing]
         unit, self.namespaces[unit] = provided(ready, self._linker)
         return self.namespaces[unit]
+
+    def observers(self) -> dict[Program, str]:
+        """The `observes` of every selected library, whether or not anything imports it, with its bundle."""
+        programs = {}
+        for unit, bundle in self.units.items():
+            if unit.model.kind == "Library" and unit.model.spec.observes:
+                site = Site(unit.document, ("spec", "observes"))
+                programs[program := self.namespace(unit).compile(site, unit.model.spec.observes)] = (
+                    bundle.name
+                )
+                if read := self._linker.reach([program]) & REQUEST_NAMES:
+                    self._linker.workshop.report(site, f"it reads inputs, not {min(map(str, read))}")
+        return programs
 
     def built_in(self, name: str) -> Namespace | None:
         """Or the edited copy that stands in for it. None if no selected bundle has it."""

@@ -64,6 +64,16 @@ class ResourceSpec(Model):
 class NamedResource(ResourceSpec):
     name: Identifier
     shape: dict[str, Any] | None = Field(None, description="The field types that rules assume.")
+    recognize: Cel | None = Field(
+        None, description="Over object: whether a file with no kind is one of these."
+    )
+    unchanged: Cel | None = Field(None, description="Whether object's spec is oldObject's, but for defaults.")
+
+    @model_validator(mode="after")
+    def _only_files_lack_a_kind(self) -> Self:
+        if self.recognize and self.scope != "File":
+            raise ValueError("recognize needs scope: File")
+        return self
 
 
 ResourceRef = Annotated[
@@ -230,6 +240,7 @@ class Definitions(Model):
 
 class LibrarySpec(Definitions):
     provides: list[ProviderSpec] = []
+    observes: Cel | None = Field(None, description="Over inputs: {source, params} for parameters to follow.")
     exports: list[Name] = Field(
         [], description="Libraries that come along when it is imported with no alias."
     )

@@ -15,6 +15,8 @@ from topoguard.core.definitions import Definition, Input, Names
 from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import INPUT_FUNCTIONS
 from topoguard.fields import Json
+from topoguard.files import Document
+from topoguard.files.embedded import held_in
 from topoguard.kinds import Kind, Query, Resource
 from topoguard.placement.functions import PLACEMENT_FUNCTIONS
 from topoguard.problems import did_you_mean
@@ -38,6 +40,9 @@ class Linker:
     resources: Mapping[Kind, Resource]
     direct: dict[Program, set[Dependency]] = field(default_factory=dict)
     sites: dict[Input | Definition, Site] = field(default_factory=dict)
+    # The `recognize` and `unchanged` expressions of resources.
+    recognizers: list[tuple[Resource, Program]] = field(default_factory=list)
+    comparers: list[tuple[Resource, Program]] = field(default_factory=list)
 
     def link(self, program: Program, roots: Mapping[str, Names], functions: Functions) -> Program:
         direct = self.direct[program] = set[Dependency](program.names - roots.keys())
@@ -76,7 +81,7 @@ class Namespace:
         self.providers: list[tuple[ProviderSpec, Resource, Definition]] = []
         self.name = site.document.value["metadata"]["name"]
         self._included: set[str] = set()
-        self._hosts = (*INPUT_FUNCTIONS, *PLACEMENT_FUNCTIONS, *hosts)
+        self._hosts = (*INPUT_FUNCTIONS, *PLACEMENT_FUNCTIONS, _EMBEDDED, *hosts)
         self._environment: Environment | None = None
 
     def include(self, library: Namespace, site: Site | None) -> None:
@@ -207,6 +212,11 @@ class Namespace:
                 self.workshop.report(self.linker.sites[function].at("cached"), message, "pass it an argument")
         for declared, written in zip(inputs, spec.inputs, strict=True):
             self._define_input(declared, written)
+        for position, named in enumerate(spec.resources):
+            for key, found in (("recognize", self.linker.recognizers), ("unchanged", self.linker.comparers)):
+                place = self.site.at("resources", position, key)
+                if program := self.optional(place, getattr(named, key)):
+                    found.append((self.resource(place, named), program))
 
     def _declare(self, table: dict[str, Any], key: str, entries: Sequence[Input | Definition]) -> None:
         for position, entry in enumerate(entries):
@@ -244,3 +254,13 @@ class Namespace:
 
 def _call_cached(definition: Definition, scope: Evaluation, *arguments: Any) -> Any:
     return scope.shared(definition, *arguments)
+
+
+def _embedded(config_map: Any, kind: Any) -> list[Json]:
+    if not (isinstance(config_map, dict) and "kind" in config_map and isinstance(kind, str)):
+        raise ValueError("it takes a ConfigMap, and a kind written as Kind.group")
+    name, _, group = kind.partition(".")
+    return [found.value for _, found in held_in(config_map, Kind(group, name)) if isinstance(found, Document)]
+
+
+_EMBEDDED = Function("configMap.objects", _embedded, 2)

@@ -45,11 +45,14 @@ class Parameters:
                 where = self.declared[clash][1].locate()
                 workshop.report(site.at("name"), f"parameter {spec.name} clashes with {clash} at {where}")
         self.environment = Environment(["params"], cache=workshop.cache)
+        # By name: the layer that gave its value, and where in that layer.
+        self.origins: dict[str, tuple[Given, FieldPath]] = {}
+        # Failed validations. They are kept apart, since a value that is observed later may settle them.
+        self.violations: list[Problem] = []
 
     def resolve(self, layers: Iterable[Given]) -> Json:
         """Defaults, overridden by each layer in turn, then validated."""
         values: dict[str, Any] = {}
-        origins: dict[str, tuple[Given, FieldPath]] = {}
         for name, (spec, site) in self.declared.items():
             values[name] = spec.default
             if wrong := _wrong_type(spec, spec.default):
@@ -57,15 +60,19 @@ class Parameters:
         for layer in layers:
             for name, value, path in self.flatten(layer.values):
                 if self._accepts(name, value, layer, path):
-                    values[name], origins[name] = value, (layer, path)
+                    values[name], self.origins[name] = value, (layer, path)
         params = apply_edits(
             {}, [Edit("set", tuple(name.split(".")), value) for name, value in values.items()]
         )
         for name, (spec, site) in self.declared.items():
             for message in self._violations(spec, site, params):
-                where = origins[name][0].locate(origins[name][1]) if name in origins else None
-                self._workshop.problems.append(Problem(f"parameter {name}: {message}", where))
+                self.violations.append(Problem(f"parameter {name}: {message}", self.locate(name)))
         return params
+
+    def locate(self, name: str) -> Location | None:
+        """Where its value is written, if in a file."""
+        layer, path = self.origins.get(name, (Given({}), ()))
+        return layer.locate(path)
 
     def check_references(self, program: Program, site: Site) -> None:
         """A misspelt parameter is a load error."""

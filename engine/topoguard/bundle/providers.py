@@ -64,6 +64,8 @@ class Gang(_Computed):
     # Of the root: the scheduler, where the pods do not name it, and its queue there.
     scheduler: str | None = None
     queue: str | None = None
+    # The part of the cluster that it asks for, where the scheduler has several.
+    pool: str | None = None
     required: str = ""
     preferred: str = ""
     copies: Count = 1

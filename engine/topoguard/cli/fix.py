@@ -19,6 +19,7 @@ from topoguard.report.repairs import Repair, as_json, closing, exit_status, show
 from topoguard.runs.fixing_cluster import ClusterFixer
 from topoguard.runs.fixing_files import FileFixer
 from topoguard.runs.judging import audit, check
+from topoguard.runs.recognizing import recognized
 from topoguard.runs.workspace import Workspace
 
 
@@ -51,6 +52,7 @@ def _fix_files(
     paths: Sequence[str], write: bool, state: options.State, settings: Settings, output: str
 ) -> tuple[list[Repair], Report]:
     with state.open(paths, progress=progress("reading")) as workspace:
+        workspace = recognized(as_read := workspace, load(settings, workspace.everything).rules)
         # Without the stored objects, a fix could go further than an update may.
         if write and workspace.state_files.problems:
             refusal = Problem("no file is changed while the state is unreadable")
@@ -58,7 +60,7 @@ def _fix_files(
         fixer = FileFixer(workspace, lambda source: load(settings, source).rules, write, options.today())
         repairs = _follow(fixer.run(), output)
         # Lines have moved in what was written, so it is read again.
-        after = replace(workspace, given=read_manifests(paths)) if write else fixer.fixed
+        after = replace(as_read, given=read_manifests(paths)) if write else fixer.fixed
         remaining = check(load(settings, after.everything).rules, after, options.today())
     return repairs, replace(remaining, problems=[*remaining.problems, *fixer.problems])
 

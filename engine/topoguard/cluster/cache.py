@@ -29,6 +29,7 @@ class Cache:
         # Hears the view's read keys, the Ref of a whole object that changed, and a settled watch's Kind.
         self.on_change: Callable[[set[ReadKey]], None] = lambda _: None
         self._api, self._needs, self._watch_seconds = api, needs, watch_seconds
+        self._optional = needs.optional_kinds
         self._wholly_kept = {*needs.subjects, *(query for query, _ in needs.outputs)}
         self._packed: dict[Ref, bytes] = {}
         self._tasks: list[asyncio.Task[None]] = []
@@ -45,13 +46,11 @@ class Cache:
 
     @property
     def unsynced(self) -> list[str]:
-        """Why each kind that cannot be read cannot."""
-        waiting = (watch for watch in self.watches.values() if not watch.synced)
-        optional = self._needs.optional_kinds
+        """Why each kind that is worth waiting for cannot be read."""
         return [
-            _why_not(each)
-            for each in waiting
-            if not (each.forbidden and each.query.resource.kind in optional)
+            _why_not(watch)
+            for kind, watch in self.watches.items()
+            if not (watch.synced or watch.unconvertible or (watch.forbidden and kind in self._optional))
         ]
 
     def __call__(self, query: Query) -> Iterable[Json]:

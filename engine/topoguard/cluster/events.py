@@ -12,7 +12,7 @@ from topoguard.cluster.connection import ApiError
 from topoguard.cluster.needs import CONFIG_MAP, EVENTS, NAME
 from topoguard.cluster.pacing import RateLimit, backoff, timestamp
 from topoguard.fields import Json
-from topoguard.kinds import Resource
+from topoguard.kinds import CONFIG_MAPS
 
 _EVENTS = Endpoint(EVENTS)
 _MOST_WAITING = 30_000
@@ -24,7 +24,7 @@ class Events:
     def __init__(self, api: Api, namespace: str, limit: RateLimit) -> None:
         self.limit = limit
         # What an Event is about when it concerns the server itself.
-        self.config = Endpoint(Resource.of("v1", "ConfigMap")).new(namespace or "default", CONFIG_MAP)
+        self.config = Endpoint(CONFIG_MAPS).new(namespace or "default", CONFIG_MAP)
         self._api = api
         self._waiting: asyncio.Queue[tuple[Json, str, str, bool, str]] = asyncio.Queue(_MOST_WAITING)
 

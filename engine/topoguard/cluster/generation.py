@@ -14,6 +14,7 @@ from topoguard.cluster.admission import Admission
 from topoguard.cluster.api import Api
 from topoguard.cluster.cache import Cache
 from topoguard.cluster.needs import Needs, Right
+from topoguard.cluster.premises import Premises
 from topoguard.placement.domains import layout_of
 from topoguard.problems import Problem, TopoguardError
 
@@ -25,6 +26,7 @@ class Generation:
         self.rules, self.settings, self._needs = needs.rules, settings, needs
         self.cache = Cache(api, needs, settings.watch_seconds)
         self.admission = Admission(self.cache)
+        self.premises = Premises(self.cache.engine)
 
     async def prepare(self) -> None:
         """Waits for the cache to fill. Raises TopoguardError if a preflight rule fails."""
@@ -37,7 +39,7 @@ class Generation:
                 break
         self._lay_out()
         for finding in findings:
-            if not finding.blocks:
+            if finding.broken and not finding.blocks:
                 telemetry.warn(finding.message, rule=finding.rule, hint=finding.hint)
         if errors := [finding for finding in findings if finding.blocks]:
             raise TopoguardError(

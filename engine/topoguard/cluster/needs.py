@@ -67,7 +67,9 @@ class Needs:
 
     @property
     def inputs(self) -> set[Input]:
-        judging = set[Input]().union(*(policy.judging_inputs for policy in self.rules.policies))
+        judging = set(self.rules.observed_inputs).union(
+            *(each.judging_inputs for each in self.rules.policies)
+        )
         return {each for each in (self.rules.inputs if self.reconciles else judging) if each.watched}
 
     @property

@@ -114,13 +114,13 @@ class Reconciler:
         return self._settled.get(ref, -1) == self._version(ref) and self._readers.is_current(ref)
 
     def _changed(self, keys: set[ReadKey]) -> None:
-        if not self._touched:
-            asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._absorb)
         for key in keys:
             if isinstance(key, DerivedPart):
                 self._drift.add(key)
                 self._drifting.set()
                 continue
+            if not self._touched:
+                asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._absorb)
             self._touched.add(key)
             if isinstance(key, Ref) and key.kind in self._kinds:
                 if self._version(key) is None:

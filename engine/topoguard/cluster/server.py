@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import gc
 import signal
+from asyncio import FIRST_COMPLETED
 from collections.abc import Coroutine
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -74,6 +75,8 @@ class _Server:
         self._webhook = Webhook(self._unready, lambda: self._current.measure() if self._current else None)
         self._current: Generation | None = None
         self._preparing: Generation | None = None
+        # What the current generation was made from.
+        self._choice: object = None
         self._leads = False
         self._duty_changed = asyncio.Event()
         self._stopping = asyncio.Event()
@@ -193,7 +196,7 @@ class _Server:
         finally:
             self._preparing = None
         previous, self._current, self._webhook.admission = self._current, generation, generation.admission
-        self._events.limit = _write_limit(server)
+        self._events.limit, self._choice = _write_limit(server), _choice_of(settings, compiled)
         self._duty_changed.set()
         bundles = [f"{bundle.name}@{bundle.version}" for bundle in compiled.rules.bundles]
         telemetry.log("reloaded" if previous else "ready", bundles=bundles, notes=compiled.rules.notes)
@@ -203,25 +206,37 @@ class _Server:
     async def _reload_for_ever(self) -> None:
         refusal, wait = "", 0
         while True:
+            current = self._current
+            assert current
+            for finding in current.premises.news():
+                telemetry.warn(finding.message, rule=finding.rule, hint=finding.hint)
+                self._events.emit(
+                    self._events.config, "PreflightFailed", f"[{finding.rule}] {finding.message}"
+                )
             await _set_heap_aside()
+            waits = [asyncio.create_task(each.changed()) for each in (self._sources, current.premises)]
             try:
-                await asyncio.wait_for(self._sources.changed(), wait if refusal else None)
-                wait = _RELOAD_RETRY_SECONDS
-            except TimeoutError:
-                wait = min(2 * wait, _LONGEST_RELOAD_RETRY_SECONDS)
-            cause = await self._reload()
+                done, _ = await asyncio.wait(
+                    waits, timeout=wait if refusal else None, return_when=FIRST_COMPLETED
+                )
+            finally:
+                await stop(waits)
+            wait = _RELOAD_RETRY_SECONDS if done else min(2 * wait, _LONGEST_RELOAD_RETRY_SECONDS)
+            cause = await self._reload(even_if_alike=waits[0] in done or bool(refusal))
             telemetry.RELOAD_FAILING.set(bool(cause))
-            if not cause or cause != refusal:
+            if self._current is not current or (cause and cause != refusal):
                 telemetry.RELOADS.labels("refused" if cause else "applied").inc()
             if cause and cause != refusal:
                 telemetry.warn("reload refused; the last good rules stay in force", cause=cause)
                 self._events.emit(self._events.config, "ReloadRefused", f"The last good rules stay: {cause}")
             refusal = cause
 
-    async def _reload(self) -> str:
+    async def _reload(self, even_if_alike: bool) -> str:
         """Why it was refused, if it was."""
         try:
-            await self._adopt(*await asyncio.to_thread(self._sources.load))
+            loaded = await asyncio.to_thread(self._sources.load)
+            if even_if_alike or _choice_of(*loaded) != self._choice:
+                await self._adopt(*loaded)
         except (TopoguardError, ApiError) as error:
             return str(error)
         except Exception as error:
@@ -264,6 +279,11 @@ class _Server:
         self._lead(False)
         await self._events.flush()
         await grace
+
+
+def _choice_of(settings: Settings, compiled: Compiled) -> object:
+    rules, bundles = compiled.rules, [bundle.id for bundle in compiled.selection.bundles]
+    return settings.config.spec, bundles, rules.params, [each.message for each in rules.contradictions]
 
 
 def _write_limit(settings: ServerSettings) -> RateLimit:

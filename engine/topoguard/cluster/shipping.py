@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Mapping
+from typing import Any
 
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled
@@ -22,10 +24,15 @@ def shipped_files(settings: Settings, compiled: Compiled) -> dict[str, tuple[str
     selected = [bundle for bundle in selection.bundles if bundle in selection.active] + selection.gated_off
     gates = {**spec.feature_gates, **settings.feature_gates}
     declared_gates = {bundle.spec.feature_gate for bundle in selection.bundles + selection.gated_off}
+    observed = [each.params for each in compiled.rules.observed]
     config = (settings.config.document.value if settings.config.document else {}) | {
         "bundles": [packer.ref_to(bundle) for bundle in selected],
-        "params": {
-            name: value_at(compiled.rules.params, name.split(".")) for name in _given(settings, compiled)
+        "params": (chosen := _values(compiled, spec.params, settings.params)),
+        # What was observed says where to look, and stands in while it cannot be seen.
+        "defaults": {
+            name: value
+            for name, value in _values(compiled, spec.defaults, *observed).items()
+            if name not in chosen
         },
         "featureGates": {gate: value for gate, value in gates.items() if gate in declared_gates},
     }
@@ -33,12 +40,11 @@ def shipped_files(settings: Settings, compiled: Compiled) -> dict[str, tuple[str
     return {CONFIG_MAP: (DEFAULT_CONFIG.name, text), **packer.files}
 
 
-def _given(settings: Settings, compiled: Compiled) -> list[str]:
-    """Only these are written down, so that a default can still be edited in its bundle."""
-    parameters = compiled.parameters
-    layers = (settings.config.spec.params, settings.params)
+def _values(compiled: Compiled, *layers: Mapping[str, Any]) -> Json:
+    """Only those that the layers name, so that a default can still be edited in its bundle."""
+    parameters, params = compiled.parameters, compiled.rules.params
     given = {name for layer in layers for name, _, _ in parameters.flatten(layer)}
-    return [name for name in parameters.declared if name in given]
+    return {name: value_at(params, name.split(".")) for name in parameters.declared if name in given}
 
 
 class _Packer:

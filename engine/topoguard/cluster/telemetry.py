@@ -46,6 +46,7 @@ LISTS = Counter("topoguard_lists", "Full listings that watches made.", ["kind"])
 BUNDLES = Gauge("topoguard_bundle_info", "The bundles in force.", ["name", "version", "digest"])
 RELOADS = Counter("topoguard_reloads", "Changes of config or bundles: applied or refused.", ["result"])
 RELOAD_FAILING = Gauge("topoguard_reload_failing", "1 while the files on disk are not the ones in force.")
+PREFLIGHT_FAILING = Gauge("topoguard_preflight_failing", "1 for each preflight rule that fails.", ["rule"])
 LEADER = Gauge("topoguard_leader", "1 on the replica that reconciles.")
 CERTIFICATE_EXPIRY = Gauge("topoguard_certificate_expiry_timestamp_seconds", "Of the certificate in use.")
 

@@ -45,6 +45,11 @@ class Watch:
         self._listing = asyncio.Lock()
         self._turn = Turn()
 
+    @property
+    def unconvertible(self) -> bool:
+        """Its conversion webhook is down. Whatever serves that may need this server before it can start."""
+        return not self.synced and "conversion webhook" in self.trouble
+
     async def run(self) -> None:
         failures, failing_since = 0, 0.0
         while True:

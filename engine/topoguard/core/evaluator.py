@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from topoguard.cel import CelError, Program
+from topoguard.cel import CelError, Program, to_json
 from topoguard.core.desiring import desire
 from topoguard.core.frames import Frame
 from topoguard.core.judging import run_rules
@@ -15,7 +16,7 @@ from topoguard.core.outputs import merged, next_step, with_owner
 from topoguard.core.readers import Readers
 from topoguard.core.reads import ReadKey, Trace
 from topoguard.core.results import MALFORMED, Finding, Output, Request, Result, Skip
-from topoguard.core.rules import Policy, RuleSet
+from topoguard.core.rules import Observation, Policy, RuleSet
 from topoguard.core.snapshot import World
 from topoguard.core.view import View
 from topoguard.fields import Json
@@ -67,6 +68,9 @@ class Evaluator:
         if result.findings and request.only_releases_finalizer:
             for finding in result.findings:
                 finding.soften("nothing blocks the removal of a finalizer from a terminating object")
+        if request.review and not result.allowed and self._changes_nothing(request):
+            for finding in result.findings:
+                finding.soften("the stored object is written back unchanged")
         return result
 
     def run(
@@ -75,14 +79,18 @@ class Evaluator:
         today: date,
         progress: Callable[[int, int], None] | None = None,
         traced: Collection[Program] = (),
+        settled: bool = False,
     ) -> list[Result]:
-        """One result per request, in order, with the conditions that reconciling would leave."""
+        """One result per request, in order, with the conditions that reconciling would leave.
+
+        The findings are about what is, or with `settled` about what reconciling would leave too.
+        """
         results = []
         for request in requests:
             results.append(self.evaluate(request, today, True, traced))
             if progress:
                 progress(len(results), len(requests))
-        loops = self.settle(results, traced)
+        loops = self.settle(results, traced, today if settled else None)
         for position, result in enumerate(results):
             for finding in result.desired.broken + loops.get(position, []):
                 if result.request.operation != "AUDIT":
@@ -90,8 +98,10 @@ class Evaluator:
                 result.findings.append(finding)
         return results
 
-    def settle(self, results: Sequence[Result], traced: Collection[Program] = ()) -> dict[int, list[Finding]]:
-        """Makes each result desire what it would once all outputs were written, which it only supposes.
+    def settle(
+        self, results: Sequence[Result], traced: Collection[Program] = (), today: date | None = None
+    ) -> dict[int, list[Finding]]:
+        """Makes each result desire, and with `today` find, what it would once all outputs were written.
 
         Returns, by position, a finding for each whose outputs would never stop changing.
         """
@@ -109,8 +119,10 @@ class Evaluator:
                 if not (pending := [each for each in readers.touch(touched) if not readers.is_current(each)]):
                     return {}
                 for position in pending:
-                    again = self.evaluate(results[position].request, None, True, traced)
+                    again = self.evaluate(results[position].request, today, True, traced)
                     results[position].desired = again.desired
+                    if today:
+                        results[position].findings = again.findings
                     readers.record(position, again.reads)
         finally:
             self.view.retract()
@@ -130,6 +142,32 @@ class Evaluator:
         """The value of one expression. Raises CelError."""
         with Frame(self.view, request or Request("AUDIT")) as frame:
             return program.run(frame)
+
+    def observe(self) -> list[Observation]:
+        """What parameters should follow. Raises CelError."""
+        found = []
+        for program, bundle in self.rules.observers.items():
+            match value := to_json(self.compute(program)):
+                case {"source": str(source), "params": dict(params)}:
+                    found.append(Observation(bundle, source, params))
+                case _ if value != {}:
+                    raise CelError("observes must give {'source': TEXT, 'params': MAP}, or {}")
+        return found
+
+    def _changes_nothing(self, request: Request) -> bool:
+        """As in a storage migration. A defaulting webhook may have filled in the spec on the way here."""
+        if not (request.object and request.old_object):
+            return False
+        new, old = (
+            {**obj, "metadata": {**obj.get("metadata", {}), "managedFields": None, "generation": None}}
+            for obj in (request.object, request.old_object)
+        )
+        comparers = (program for each, program in self.rules.comparers if each.kind == request.ref.kind)
+        with suppress(CelError):
+            return new | {"spec": None} == old | {"spec": None} and (
+                new == old or any(self.compute(program, request) is True for program in comparers)
+            )
+        return False
 
     def _judge(self, policies: Sequence[Policy], frame: Frame, result: Result) -> Result:
         request = result.request

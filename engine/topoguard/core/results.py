@@ -158,6 +158,7 @@ class Skip:
     reason: str
 
 
+CONTRADICTED = "parameter-contradicted"
 MALFORMED = Skip("all rules", "a field is missing or has the wrong type")
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
@@ -136,6 +136,15 @@ class BundleId:
     digest: str
 
 
+@dataclass(frozen=True, slots=True)
+class Observation:
+    """The values, by dotted name, that some object in view has for parameters."""
+
+    bundle: str
+    source: str
+    params: Mapping[str, Any]
+
+
 @dataclass(eq=False)
 class RuleSet:
     """The selected bundles with their parameters filled in."""
@@ -151,6 +160,15 @@ class RuleSet:
     workloads: Sequence[Resource] = ()
     # The variables of the library that `fit`, `tree` and `plan` ask, if it is selected.
     placement: Mapping[str, Program] = field(default_factory=dict)
+    # What tells a file with no kind to be of one, and an update to change nothing but defaults.
+    recognizers: Sequence[tuple[Resource, Program]] = ()
+    comparers: Sequence[tuple[Resource, Program]] = ()
+    # What parameters follow: each expression with its bundle, what they read, and what they gave at load.
+    observers: Mapping[Program, str] = field(default_factory=dict)
+    observed_inputs: Collection[Input] = ()
+    observed: Sequence[Observation] = ()
+    # A finding for each parameter that was set against that.
+    contradictions: Sequence[Finding] = ()
     enforcement: Enforcement = field(default_factory=Enforcement)
     # What the user should be told about the selection, such as which version was detected.
     notes: list[str] = field(default_factory=list)
@@ -166,7 +184,8 @@ class RuleSet:
     @property
     def inputs(self) -> set[Input]:
         """Only those that something can read."""
-        return set[Input]().union(*(each.judging_inputs | each.reconciling_inputs for each in self.policies))
+        read = (each.judging_inputs | each.reconciling_inputs for each in self.policies)
+        return set(self.observed_inputs).union(*read)
 
     @cached_property
     def groups(self) -> set[str]:

@@ -18,6 +18,7 @@ import yaml
 from topoguard.fields import Edit, FieldPath, apply_edits, format_path
 from topoguard.files.documents import Document, Piece, read_pieces
 from topoguard.files.drafts import Unsafe, edit_text
+from topoguard.files.embedded import Embedded, place_in
 from topoguard.files.hunks import hunks
 from topoguard.files.json_values import read_json
 from topoguard.files.scalars import Dialect
@@ -98,9 +99,11 @@ def edit_file(changes: Sequence[tuple[Document, Sequence[Edit]]]) -> EditedFile:
     accepted: dict[int, list[Edit]] = {}  # By where their piece starts.
     refused = []
     for document, edits in changes:
-        piece, edits = document.piece, _with_own_type(document, edits)
+        piece = document.piece
         start, end, path, _ = piece.region(document.item)
         try:
+            edits = _of_holder(document, edits) if isinstance(document, Embedded) else edits
+            edits = _with_own_type(document, edits)
             rewritten[start, end] = _edited(
                 rewritten.get((start, end), source.text[start:end]), document, path, edits
             )
@@ -127,6 +130,14 @@ def edit_file(changes: Sequence[tuple[Document, Sequence[Edit]]]) -> EditedFile:
             source, source.text, [(document, _refusal(document, _MISREAD)) for document, _ in changes]
         )
     return EditedFile(source, text, refused, cuts)
+
+
+def _of_holder(document: Embedded, edits: Sequence[Edit]) -> list[Edit]:
+    edited = edit_file([(document.inner, edits)])
+    for _, problem in edited.refused:
+        where = place_in(document.holder, document.key, problem.location)
+        raise TopoguardError(replace(problem, location=where))
+    return [Edit("set", ("data", document.key), edited.after.decode())]
 
 
 def _with_own_type(document: Document, edits: Sequence[Edit]) -> Sequence[Edit]:

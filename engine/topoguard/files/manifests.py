@@ -37,6 +37,8 @@ class Manifests:
     documents: list[Document] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     skipped: list[str] = field(default_factory=list)
+    # The maps with neither apiVersion nor kind, each with its problem, or None if it is among the skipped.
+    untyped: list[tuple[Document, Problem | None]] = field(default_factory=list)
     files: int = 0
     # Whether any path was given. An empty folder has no files either.
     requested: bool = False
@@ -151,10 +153,14 @@ def _read_source(source: Source, named: bool, manifests: Manifests) -> None:
     for piece in read_pieces(source, MANIFEST):
         if isinstance(piece, Problem):
             manifests.problems.append(piece)
-        elif named or _resembles_object(piece.value):
-            _add(Document(piece.value, piece), manifests)
+            continue
+        document = Document(piece.value, piece)
+        if is_meant := named or _resembles_object(piece.value):
+            _add(document, manifests)
         else:
             manifests.skipped.append(source.name)
+        if isinstance(piece.value, dict) and piece.value.keys().isdisjoint(_TYPE_FIELDS):
+            manifests.untyped.append((document, manifests.problems[-1] if is_meant else None))
 
 
 def _read_bytes(file: BinaryIO, name: str, size: int = 0) -> bytes:

@@ -116,10 +116,10 @@ class Question:
 
     def ever(self) -> Verdict:
         """On the empty cluster, where `fits` says only that it is not `never`."""
-        if not self.site.has_capacity():
-            return Verdict("unknown", doubts=["no Nodes in view report their capacity"])
         if refusals := list(self._refusals()):
             return Verdict("never", refusals=refusals)
+        if not self.site.has_capacity():
+            return Verdict("unknown", doubts=["no Nodes in view report their capacity"])
         attempt = self.attempt(self.builder, lacking(Copy(self.demand.root)), now=False)
         found = attempt.outcome == "found"
         doubts = self.doubts(attempt.room) if found else self.unproved(attempt)

@@ -9,7 +9,7 @@ from datetime import date
 
 from topoguard.core.results import Finding, Request
 from topoguard.engine import Engine
-from topoguard.fields import Edit, FieldPath, Json, apply_edits
+from topoguard.fields import Edit, FieldPath, Json, apply_edits, value_at
 from topoguard.kinds import ref_of
 
 # Fixes that go on for this many rounds without leaving fewer findings undo or feed each other.
@@ -40,7 +40,7 @@ def fix_object(engine: Engine, request: Request, today: date) -> Step:
         fewest, fruitless = min(fewest, len(findings)), fruitless + (len(findings) >= fewest)
         try:
             if not _apply_round(step, findings):
-                return Step(original) if step.object == original else step
+                return Step(original) if step.object == original else _unless_owned(step, request, original)
         except ValueError as error:
             return Step(original, failure=str(error))
         # Under another kind or name it is another object, with another stored version or none.
@@ -53,6 +53,19 @@ def fix_object(engine: Engine, request: Request, today: date) -> Step:
 def next_step(engine: Engine, stored: Json, today: date) -> Step:
     """What the fixes would do once `stored` is what the cluster holds."""
     return fix_object(engine, Request("UPDATE", stored, stored), today)
+
+
+def _unless_owned(step: Step, request: Request, original: Json) -> Step:
+    """A controller would undo the change, or fight over it."""
+    for obj in (original, request.old_object):
+        references = value_at(obj, ("metadata", "ownerReferences"))
+        for owner in references if isinstance(references, list) else ():
+            if value_at(owner, ["controller"]) is True:
+                name = f"{owner.get('kind')} {owner.get('name')}"
+                return Step(
+                    original, mended=step.mended, failure=f"{name} controls it; make the change there"
+                )
+    return step
 
 
 def _apply_round(step: Step, findings: Sequence[Finding]) -> bool:

@@ -80,7 +80,7 @@ class ClusterFixer:
     def _take(self, step: Step, stored: Json, target: str, number: int) -> tuple[Repair, Json | None]:
         """The object is None if the step was not taken."""
         if step.failure:
-            return Repair("left", target, step.failure), None
+            return Repair("left", target, step.failure, step.mended), None
         fixed, remark = step.object, f"step {number}"
         if ref_of(fixed) != ref_of(stored):
             metadata = {key: value for key, value in fixed["metadata"].items() if key not in _SET_BY_SERVER}

@@ -7,13 +7,15 @@ from dataclasses import replace
 from datetime import date
 
 from topoguard.cel import Program
-from topoguard.core.results import Request
+from topoguard.core.results import Request, Result
 from topoguard.core.rules import RuleSet
 from topoguard.engine import Engine
 from topoguard.files import Document
+from topoguard.files.embedded import Embedded
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.model import Entry, Report
 from topoguard.runs.doubts import absent_deletions, misspelt_kinds, withheld_kinds
+from topoguard.runs.recognizing import recognized
 from topoguard.runs.workspace import Progress, Workspace
 
 Subject = tuple[Request, Document | None]
@@ -21,6 +23,7 @@ Subject = tuple[Request, Document | None]
 
 def check(rules: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None) -> Report:
     """Would the given objects, and the deletions, be admitted?"""
+    workspace = recognized(workspace, rules)
     engine = workspace.engine(rules)
     subjects: list[Subject] = [
         (request_for(document.value), document)
@@ -36,6 +39,7 @@ def check(rules: RuleSet, workspace: Workspace, today: date, progress: Progress 
 
 def audit(rules: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None) -> Report:
     """The given objects, or with none given the whole state, as things that exist."""
+    workspace = recognized(workspace, rules)
     engine = workspace.engine(rules)
     if workspace.given.requested:
         documents = [document for document in workspace.given.documents if engine.concerns(document.value)]
@@ -65,9 +69,10 @@ def judge_all(
     today: date,
     progress: Progress | None = None,
     traced: Collection[Program] = (),
+    settled: bool = False,
 ) -> list[Entry]:
     """An entry for each subject that a policy applies to."""
-    results = engine.run([request for request, _ in subjects], today, progress, traced)
+    results = engine.run([request for request, _ in subjects], today, progress, traced, settled)
     entries = [Entry(result, document) for result, (_, document) in zip(results, subjects, strict=True)]
     for entry in entries:
         if entry.document:
@@ -76,14 +81,23 @@ def judge_all(
     return [entry for entry in entries if entry.result.matched]
 
 
+def contradictions(rules: RuleSet, today: date, exempt: Collection[str] = ()) -> list[Entry]:
+    """As the findings of a standalone policy, since they are about no object."""
+    findings = [replace(each) for each in rules.contradictions if each.key not in exempt]
+    result = Result(Request("AUDIT", policy="parameters"), findings, matched=True)
+    rules.enforcement.apply(findings, result.request, today)
+    return [Entry(result, None)] if findings else []
+
+
 def _report(
     engine: Engine, workspace: Workspace, subjects: Sequence[Subject], today: date, progress: Progress | None
 ) -> Report:
-    entries = judge_all(engine, subjects, today, progress)
+    entries = judge_all(engine, subjects, today, progress) + contradictions(engine.rules, today)
     read = [workspace.given, workspace.deleted]
     if not any(manifests.requested for manifests in read):
         read = [workspace.state_files]
-    from_files = sum(entry.document is not None for entry in entries)
+    judged = {entry.document for entry in entries}
+    judged.update([each.holder for each in judged if isinstance(each, Embedded)])
     results, rule_ids = [entry.result for entry in entries], [rule.id for rule in engine.rules.rules]
     doubts = [
         *misspelt_kinds(engine, (document for manifests in read for document in manifests.documents)),
@@ -91,11 +105,11 @@ def _report(
         *withheld_kinds(engine),
     ]
     return Report(
-        rules=replace(engine.rules, notes=[*engine.rules.notes, *doubts]),
+        rules=replace(engine.rules, notes=list(dict.fromkeys([*engine.rules.notes, *doubts]))),
         entries=entries,
         problems=workspace.problems,
         stale_exceptions=engine.rules.enforcement.stale_waivers(results, rule_ids, today),
         files=sum(manifests.files for manifests in read),
-        unmatched_objects=sum(len(manifests.documents) for manifests in read) - from_files,
+        unmatched_objects=sum(each not in judged for manifests in read for each in manifests.documents),
         skipped_documents=sum(len(manifests.skipped) for manifests in read),
     )

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from datetime import date
 from typing import Any
 
@@ -11,12 +12,14 @@ from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot
 from topoguard.engine import Engine
 from topoguard.fields import Json
+from topoguard.files.embedded import Embedded
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.changes import Change, ConditionChange, Effect, FindingChange, Plan, Upheaval
 from topoguard.report.model import Entry, Report
 from topoguard.runs.displacing import upheaval
-from topoguard.runs.judging import check, everything_in, judge_all
+from topoguard.runs.judging import check, contradictions, everything_in, judge_all
 from topoguard.runs.node_edits import NodeEdits, concerns_nodes
+from topoguard.runs.recognizing import recognized
 from topoguard.runs.rendering import manifest_of
 from topoguard.runs.workspace import Progress, Workspace
 
@@ -29,31 +32,36 @@ def plan(
     today: date,
     progress: Progress | None = None,
 ) -> Plan:
-    workspace, edited = edits.applied_to(workspace)
+    workspace, edited = edits.applied_to(recognized(workspace, after))
     stored, given = workspace.state_files.documents, workspace.given.documents
     old_engine, new_engine = Engine(before, state=Snapshot(base=workspace.state)), workspace.engine(after)
-    old = judge_all(old_engine, everything_in(old_engine, stored), today, progress)
-    new = judge_all(new_engine, everything_in(new_engine, workspace.documents), today, progress)
-    admission = check(after, workspace, today, progress)
+    old_params, new_params = dict(_leaves(before.params)), dict(_leaves(after.params))
+    params = {
+        name: (old_params[name], value)
+        for name, value in new_params.items()
+        if old_params.get(name, value) != value
+    }
+    # A parameter that the plan changes stands for changing what it follows, and so contradicts nothing.
+    old, new = (
+        judge_all(engine, everything_in(engine, documents), today, progress, settled=True)
+        + contradictions(engine.rules, today, exempt=params)
+        for engine, documents in ((old_engine, stored), (new_engine, workspace.documents))
+    )
+    admission = check(replace(after, contradictions=()), workspace, today, progress)
     old_by_ref, new_by_ref = _by_ref(old), _by_ref(new)
     for entry in admission.entries:
         _drop_known_warnings(entry.result, old_by_ref.get(entry.result.request.ref))
     effects = (_effect(old_by_ref.get(ref), new_by_ref.get(ref)) for ref in new_by_ref | old_by_ref)
     old_outputs, new_outputs = _outputs(old), _outputs(new)
     moves = after.workloads and (edits or concerns_nodes(workspace))
-    old_params, new_params = dict(_leaves(before.params)), dict(_leaves(after.params))
     return Plan(
         before=before,
         after=Report(admission.rules, new, workspace.problems),
-        applied=len(given),
+        applied=sum(not isinstance(each, Embedded) for each in given),
         deleted=len(workspace.deleted.documents),
         edited=edited,
         upheaval=upheaval(old_engine, new_engine, workspace.documents) if moves else Upheaval(),
-        params={
-            name: (old_params[name], value)
-            for name, value in new_params.items()
-            if old_params.get(name, value) != value
-        },
+        params=params,
         admission=admission.entries,
         effects=[effect for effect in effects if effect.findings or effect.conditions or effect.status],
         outputs=[

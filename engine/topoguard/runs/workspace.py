@@ -22,6 +22,9 @@ class Workspace:
     state_files: Manifests
     # The state files, over the cluster if there is one.
     state: Source
+    live: Source | None = None
+    # Whether configuration has been looked for where no kind names it.
+    recognized: bool = False
     # Further changes, which no file holds: objects as they become, and those that go.
     edited: Sequence[Json] = ()
     evicted: Sequence[Json] = ()
@@ -40,7 +43,8 @@ class Workspace:
         given, deleted, stored = (
             read_manifests(group, progress=progress) for group in (paths, delete, state)
         )
-        return cls(given, deleted, stored, Snapshot(_values(stored), base=live))
+        cluster = Snapshot(base=live) if live else None
+        return cls(given, deleted, stored, Snapshot(_values(stored), base=cluster), cluster)
 
     @property
     def everything(self) -> Source:

@@ -33,3 +33,35 @@ spec:
         "spec.template.cliques[1].spec.podSpec.schedulerName": volcano
         "spec.template.cliques[2].spec.podSpec.schedulerName": volcano
       expect: {findings: []}
+---
+apiVersion: topoguard.io/v1
+kind: Test
+metadata: {name: volcano}
+spec:
+  bundles: [grove@3]
+  params: {scheduler.profiles: [volcano], scheduler.default: volcano}
+  object:
+    apiVersion: grove.io/v1alpha1
+    kind: PodCliqueSet
+    metadata: {name: llm, annotations: {scheduling.grove.io/volcano-queue: " team "}}
+    spec: {template: {cliques: [{name: worker, spec: {replicas: 1, podSpec: {containers: [{name: main}]}}}]}}
+  fixtures:
+    - &queue {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, metadata: {name: team}}
+  cases:
+    - name: no Queue in view
+      expect: {findings: [], skipped: [volcano-queue-open]}
+    - name: an open queue
+      state: [*queue]
+      expect: {findings: [], skipped: []}
+    - name: a closed one
+      state: [{<<: *queue, status: {state: Closed}}]
+      expect: {findings: [{rule: volcano-queue-open, message: is Closed}]}
+    - name: an absent one
+      state: [{<<: *queue, metadata: {name: other}}]
+      expect: {findings: [{rule: volcano-queue-open, message: does not exist}]}
+    - name: a clique cannot override the set's
+      set: {"spec.template.cliques[0].annotations": {scheduling.grove.io/volcano-queue: other}}
+      expect: {findings: [{rule: one-queue-per-set, message: "team, other"}]}
+    - name: a malformed name
+      set: {metadata.annotations: {scheduling.grove.io/volcano-queue: Team_A}}
+      expect: {findings: [volcano-queue-valid]}

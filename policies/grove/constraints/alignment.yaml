@@ -23,7 +23,8 @@ spec:
       message: the set has topology constraints, but topology-aware scheduling is off
       fieldPath: ${constraints.constraints[0].path}
       hint: >-
-        enable topologyAwareScheduling in Grove, then pass --set topology.enabled=true or set it in topoguard.yaml
+        enable topologyAwareScheduling in Grove; if it is on there, give Grove's ConfigMap too, pass
+        --set topology.enabled=true or set it in topoguard.yaml
 
     - id: topology-name-present
       description: Each constraint has a topologyName, or inherits one from its group or the set.

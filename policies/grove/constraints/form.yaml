@@ -13,6 +13,10 @@ spec:
   match: {resources: [workload.podCliqueSet]}
   matchConditions:
     - {name: constrained, expression: constraints.constrained}
+  functions:
+    - name: isPruned
+      parameters: [constraint]
+      expression: constraint.packDomain != '' && constraint.required == ''
   rules:
     - id: constraint-has-domain
       description: A constraint names a domain to pack into.
@@ -20,7 +24,10 @@ spec:
       expression: forms.namesDomain(constraint)
       message: the constraint on ${constraint.label} names no domain, or an empty one
       fieldPath: ${constraint.path}
-      hint: "set ${grove.hasPack ? 'pack.required or pack.preferred' : 'packDomain'}"
+      hint: >-
+        ${isPruned(constraint) ? object.apiVersion + ' has no packDomain; ' : ''}set
+        ${grove.hasPack ? 'pack.required or pack.preferred' : 'packDomain'}
+      fix: "isPruned(constraint) && grove.hasPack ? constraints.packFix(constraint) : []"
 
     - id: constraint-domain-valid
       description: A constraint's domain has the form that the generation allows.
@@ -48,4 +55,4 @@ spec:
       expression: params.topology.enabled
       message: the set's constraints are not enforced, because topology-aware scheduling is off
       fieldPath: ${constraints.constraints[0].path}
-      hint: if Grove has it on, pass --set topology.enabled=true; to drop the constraints, recreate the set
+      hint: if Grove has it on, give its configuration too or pass --set topology.enabled=true; to drop the constraints, recreate the set

@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: grove-constraint-immutability}
 spec:
   description: Constraints are compared as written, so spelling out an inherited name is a change.
-  imports: [grove-capabilities as grove, grove-constraints as constraints, grove-sets as workload]
+  imports: [grove-capabilities as grove, grove-constraints as constraints, grove-release as release, grove-sets as workload]
   match: {resources: [workload.podCliqueSet]}
   variables:
     - name: stored
@@ -13,13 +13,15 @@ spec:
       description: Fields that the generation's CRD prunes do not count.
       parameters: [old, new]
       expression: |
-        old.packDomain == new.packDomain && (!grove.namesTopologies || old.ownName == new.ownName) &&
+        (release.convertsPackDomain || old.packDomain == new.packDomain) &&
+        (!grove.namesTopologies || old.ownName == new.ownName) &&
         (!grove.hasPack || old.required == new.required && old.preferred == new.preferred)
     - name: isRepair
       parameters: [old, new]
       expression: |
-        constraints.needsRepair && old.ownName == '' && new.ownName != '' &&
-        old.packDomain != '' && new.packDomain == old.packDomain
+        constraints.needsRepair && old.ownName == '' && new.ownName != '' && (release.convertsPackDomain
+          ? old.required != '' && new.required == old.required && new.preferred == old.preferred
+          : old.packDomain != '' && new.packDomain == old.packDomain)
     - name: isMigration
       parameters: [old, new]
       expression: |
@@ -57,6 +59,7 @@ spec:
       message: the constraint on ${new.label} cannot be changed from ${variables.stored[new.label].written}
       fieldPath: ${new.path}
       hint: >-
-        ${constraints.needsRepair && grove.hasPack && new.required == variables.stored[new.label].packDomain
+        ${constraints.needsRepair && grove.hasPack && !release.convertsPackDomain &&
+        new.required == variables.stored[new.label].packDomain
         ? 'add topologyName in one update, and move packDomain to pack.required in the next'
         : 'recreate the set to change its constraints'}

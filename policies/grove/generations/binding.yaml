@@ -10,7 +10,7 @@ spec:
       kind: ClusterTopologyBinding
       scope: Cluster
       shape:
-        metadata: {annotations: {"*": string}}
+        metadata: {labels: &strings {"*": string}, annotations: *strings}
         spec!:
           levels!: [{domain!: string, key!: string}]
           schedulerTopologyBindings: [{schedulerName!: string, topologyReference!: string}]

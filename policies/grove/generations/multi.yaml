@@ -10,7 +10,7 @@ spec:
       kind: ClusterTopology
       scope: Cluster
       shape:
-        metadata: {annotations: {"*": string}}
+        metadata: {labels: &strings {"*": string}, annotations: *strings}
         spec!:
           levels!: [{domain!: string, key!: string}]
           schedulerReferences: [{schedulerName!: string, reference!: string}]

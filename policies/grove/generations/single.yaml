@@ -11,13 +11,15 @@ spec:
       kind: ClusterTopology
       scope: Cluster
       shape:
-        metadata: {annotations: {"*": string}}
+        metadata: {labels: &strings {"*": string}, annotations: *strings}
         spec!:
           levels!: [{domain!: string, key!: string}]
   inputs:
     - name: configurations
+      description: One that a cluster holds has already been written to the topology.
       resource: operator.operatorConfiguration
       filter: |
+        !object.?metadata.?creationTimestamp.hasValue() &&
         levelForms.holdsLevels(object, 'topologyAwareScheduling') &&
         object.topologyAwareScheduling.?enabled.orValue(false) == true
       projection: object.topologyAwareScheduling.levels

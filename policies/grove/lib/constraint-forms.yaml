@@ -14,12 +14,12 @@ spec:
           grove.hasPack && has(written.pack)
             ? (has(written.pack.required) || has(written.pack.preferred)) &&
               !('' in [?written.?packDomain, ?written.pack.?required, ?written.pack.?preferred])
-          : has(written.packDomain) ? written.packDomain != ''
+          : has(written.packDomain) ? written.packDomain != '' && constraint.required != ''
           : grove.takesNameAlone && constraint.label == 'the set' && constraint.ownName != '' &&
             size(constraints.constraints) > 1)
   variables:
     - name: repairing
-      description: Generation 3 takes every update of an unrepaired set for a repair; 2 only one that adds a name.
+      description: From generation 3, Grove takes every update of an unrepaired set for a repair; 2 only one that adds a name.
       expression: |
         grove.namesTopologies && constraints.needsRepair && (!grove.keepsUnnamedSets ||
           size(constraints.constraints.filter(c, c.ownName != '')) >

@@ -3,13 +3,13 @@ kind: Library
 metadata: {name: grove-constraints}
 spec:
   description: A set's topology constraints in one form, whichever generation wrote them.
-  imports: [grove-sets as workload]
+  imports: [grove-release as release, grove-sets as workload]
   exports: [grove-sets]
   functions:
     - name: constraintOn
       description: |
         `parents` are the constraints above it, the nearest first. `ownName` is its topologyName as written, and
-        `topology` that or the inherited one. `required` is pack.required or packDomain. What is unset is ''.
+        `topology` that or the inherited one. `required` is pack.required or, in v1alpha1, packDomain. What is unset is ''.
       parameters: [owner, parents]
       expression: |
         cel.bind(written, owner.written.topologyConstraint, cel.bind(name, written.?topologyName.orValue(''), {
@@ -21,7 +21,8 @@ spec:
           'ownName': name,
           'topology': name != '' || size(parents) == 0 ? name : parents[0].topology,
           'packDomain': written.?packDomain.orValue(''),
-          'required': written.?pack.?required.orValue(written.?packDomain.orValue('')),
+          'required': written.?pack.?required.orValue(
+            owner.?apiVersion.orValue('grove.io/v1alpha1') == 'grove.io/v1alpha1' ? written.?packDomain.orValue('') : ''),
           'preferred': written.?pack.?preferred.orValue(''),
         }))
     - name: constraintsIn
@@ -29,10 +30,13 @@ spec:
       parameters: [template, groups, cliques]
       expression: |
         cel.bind(onSet, has(template.topologyConstraint)
-            ? [constraintOn({'label': 'the set', 'path': 'spec.template', 'written': template}, [])] : [],
+            ? [constraintOn({'label': 'the set', 'path': 'spec.template', 'written': template,
+                ?'apiVersion': cliques[?0].?apiVersion}, [])] : [],
         cel.bind(onGroups, groups.map(group, has(group.written.topologyConstraint), constraintOn(group, onSet)),
+        cel.bind(byClique, onGroups.map(above, above.owner.cliqueNames.distinct().map(name, [name, above]))
+            .flatten().groupBy(pair, pair[0]),
           onSet + onGroups + cliques.map(clique, has(clique.written.topologyConstraint),
-            constraintOn(clique, onGroups.filter(above, clique.name in above.owner.cliqueNames) + onSet))))
+            constraintOn(clique, byClique[?clique.name].orValue([]).map(pair, pair[1]) + onSet)))))
     - name: nameFix
       description: Gives these constraints the topology that the set already names, or else topology.name.
       parameters: [constraints]
@@ -43,7 +47,7 @@ spec:
       description: Moves packDomain to pack.required, unless that has to wait until the repair is stored.
       parameters: [constraint]
       expression: |
-        variables.needsRepair || constraint.required != constraint.packDomain ? []
+        variables.needsRepair && !release.convertsPackDomain || !(constraint.required in ['', constraint.packDomain]) ? []
           : [{'move': constraint.path + '.packDomain', 'to': constraint.path + '.pack.required'}]
   variables:
     - name: constraints
@@ -63,4 +67,4 @@ spec:
       description: Whether the stored set dates from before topologyName.
       expression: |
         variables.oldConstraints.exists(c, c.topology == '') &&
-        variables.oldConstraints.exists(c, c.packDomain != '' && c.ownName == '')
+        variables.oldConstraints.exists(c, (release.convertsPackDomain ? c.required : c.packDomain) != '' && c.ownName == '')

@@ -2,22 +2,24 @@ apiVersion: topoguard.io/v1
 kind: Library
 metadata: {name: grove-detection}
 spec:
-  description: Which generation of Grove the objects in view belong to. All three share one apiVersion.
+  description: Which generation of Grove the objects in view belong to.
+  imports: [grove-configuration as configuration, grove-evidence as evidence, grove-installation as installation]
   inputs:
     - name: definitions
       resource: {apiVersion: apiextensions.k8s.io/v1, kind: CustomResourceDefinition}
+      optional: true
       filter: |
         object.?metadata.?name.orValue('') in
           ['clustertopologybindings.grove.io', 'clustertopologies.grove.io', 'podcliquesets.grove.io']
       projection: generationOfDefinition(object)
     - name: bindings
-      resource: {apiVersion: grove.io/v1alpha1, kind: ClusterTopologyBinding, scope: Cluster}
+      resource: {apiVersion: grove.io/v1beta1, kind: ClusterTopologyBinding, scope: Cluster}
       projection: "true"
     - name: clusterTopologies
       resource: {apiVersion: grove.io/v1alpha1, kind: ClusterTopology, scope: Cluster}
       projection: "true"
     - name: constraintFields
-      resource: {apiVersion: grove.io/v1alpha1, kind: PodCliqueSet, scope: Namespaced}
+      resource: {apiVersion: grove.io/v1beta1, kind: PodCliqueSet, scope: Namespaced}
       projection: |
         cel.bind(template, mapAt(mapAt(object, 'spec'), 'template'),
           ([template] + listAt(template, 'podCliqueScalingGroups') + listAt(template, 'cliques'))
@@ -26,25 +28,25 @@ spec:
     # Detection runs before shapes are checked, and a malformed set must get its finding, not stop the run.
     - name: mapAt
       parameters: [parent, key]
-      expression: "type(parent) == map && key in parent && type(parent[key]) == map ? parent[key] : {}"
+      expression: evidence.mapAt(parent, key)
     - name: listAt
       parameters: [parent, key]
-      expression: "key in parent && type(parent[key]) == list ? parent[key] : []"
+      expression: evidence.listAt(parent, key)
     - name: generationOfDefinition
       parameters: [crd]
-      expression: |
-        cel.bind(spec, crd.?spec.?versions[?0].?schema.?openAPIV3Schema.?properties.?spec.?properties.orValue({}),
-        cel.bind(constraint, spec.?template.?properties.?topologyConstraint.?properties.orValue({}),
-          crd.metadata.name == 'clustertopologybindings.grove.io' || has(constraint.pack) ? 3
-            : has(constraint.topologyName) || spec.?levels.?items.?properties.?domain.?pattern.hasValue() ? 2
-            : 1))
+      expression: math.greatest(installation.generationOf(crd), 1)
     - name: someSetWrites
       parameters: [field]
       expression: inputs.constraintFields.list().exists(fields, field in fields)
   variables:
     - name: detectedGeneration
+      description: Generation 2 was in no release, so it takes something that no other has.
       expression: |
-        size(inputs.definitions.list()) > 0 ? inputs.definitions.list().max()
+        installation.generation >= 3 ? installation.generation
+          : size(inputs.definitions.list()) > 0 ? inputs.definitions.list().max()
+          : evidence.anySetIsBeta || true in evidence.inputs.bindings.list() || configuration.isBeta ? 4
           : size(inputs.bindings.list()) > 0 || someSetWrites('pack') ? 3
-          : size(inputs.clusterTopologies.list()) > 0 || someSetWrites('packDomain') ? 2
+          : size(inputs.clusterTopologies.list()) > 0
+            ? (someSetWrites('topologyName') || true in evidence.inputs.clusterTopologies.list() ? 2 : 1)
+          : configuration.listsLevels && someSetWrites('packDomain') && !someSetWrites('topologyName') ? 1
           : 3

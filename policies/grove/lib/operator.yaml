@@ -17,6 +17,7 @@ spec:
         scheduler:
           defaultProfileName: string
           profiles: [{name!: string}]
+        network: {autoMNNVLEnabled: boolean}
   functions:
     - name: staleKeys
       description: The paths in a configuration that this generation drops without a word.
@@ -24,7 +25,9 @@ spec:
       expression: |
         ['topology', 'clusterTopology'].filter(key, key in config) +
         (generation == 1 ? ['name'] : ['name', 'levels']).map(key,
-          key in config.?topologyAwareScheduling.orValue({}), 'topologyAwareScheduling.' + key)
+          key in config.?topologyAwareScheduling.orValue({}), 'topologyAwareScheduling.' + key) +
+        (config.?apiVersion.orValue('').endsWith('/v1beta1') && type(config.?leaderElection.orValue(null)) == map &&
+          has(config.leaderElection.resourceNamespace) ? ['leaderElection.resourceNamespace'] : [])
   variables:
     - name: fixedDomains
       description: The only domains there were before they became free-form, broadest first.

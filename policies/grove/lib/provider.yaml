@@ -51,7 +51,12 @@ spec:
         }))
   variables:
     - name: usesByLabel
-      expression: topology.domains.groupBy(use, use.constraint.label)
+      description: Kueue places each clique by itself, under the nearest required and the nearest preferred domain.
+      expression: |
+        cel.bind(own, topology.domains.groupBy(use, use.constraint.label), workload.scheduler != 'kueue' ? own
+          : workload.cliques.groupBy(clique, clique.label).transformMap(label, found,
+              [label, ?workload.memberships[?found[0].name][?0].?group.?label, 'the set']
+                .map(owner, own[?owner].orValue([])).flatten()))
     - name: cliquesByGroup
       description: By a group's path, in the order of the set's cliques.
       expression: |
@@ -76,6 +81,8 @@ spec:
             : optional.of({'kind': generation.topologyKind + '.grove.io', 'name': topology.topologyName}),
           'scheduler': workload.scheduler,
           ?'queue': workload.scheduler == 'kai-scheduler' ? workload.queues[?0] : optional.none(),
+          'pool': ([object.metadata] + object.spec.template.cliques)
+            .map(owner, owner.?labels[?'kai.scheduler/node-pool']).unwrapOpt()[?0].orValue(''),
           'copies': variables.replicas,
           'minCopies': math.least(variables.replicas, 1),
           'podLabels': {

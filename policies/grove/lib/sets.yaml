@@ -3,20 +3,23 @@ kind: Library
 metadata: {name: grove-sets}
 spec:
   description: A PodCliqueSet's groups and cliques, with Grove's defaults applied.
+  imports: [grove-release as release]
   exports: [grove-parameters]
   resources:
+    # A cluster that does not serve this version is asked for the one that it prefers.
     - name: podCliqueSet
-      apiVersion: grove.io/v1alpha1
+      apiVersion: grove.io/v1beta1
       kind: PodCliqueSet
       scope: Namespaced
       shape:
         metadata!: {labels: &strings {"*": string}, annotations: *strings}
         spec!:
-          replicas: integer
+          replicas: int32
           updateStrategy: {type: string}
           template!:
             cliqueStartupType: string
             terminationDelay: string
+            priorityClassName: string
             headlessServiceConfig: {publishNotReadyAddresses: boolean}
             topologyConstraint: &constraint
               topologyName: string
@@ -33,9 +36,10 @@ spec:
             podCliqueScalingGroups:
               - name!: string
                 cliqueNames!: [string]
-                replicas: integer
-                minAvailable: integer
-                scaleConfig: &scaling {minReplicas: integer, maxReplicas!: integer}
+                replicas: int32
+                minAvailable: int32
+                scaleConfig: &scaling {minReplicas: int32, maxReplicas: int32}
+                rollingUpdate: &rolling {maxUnavailable: int32, progressDeadline: string}
                 annotations: *strings
                 topologyConstraint: *constraint
                 resourceSharing: *sharing
@@ -45,30 +49,52 @@ spec:
                 annotations: *strings
                 topologyConstraint: *constraint
                 resourceSharing: *sharing
+                rollingUpdate: *rolling
                 spec!:
                   roleName: string
-                  replicas: integer
-                  minAvailable: integer
+                  replicas: int32
+                  minAvailable: int32
                   startsAfter: [string]
                   autoScalingConfig: *scaling
+                  # Grove's defaulting turns a null in these lists into an empty entry.
                   podSpec!:
                     schedulerName: string
                     nodeName: string
+                    serviceAccountName: string
+                    priorityClassName: string
+                    runtimeClassName: string
+                    restartPolicy: string
+                    hostNetwork: boolean
+                    hostIPC: boolean
+                    terminationGracePeriodSeconds: integer
                     nodeSelector: *strings
-                    topologySpreadConstraints: [{}]
-                    tolerations: [{key: string, operator: string, value: string, effect: string}]
+                    topologySpreadConstraints: [{}, null]
+                    tolerations: [{key: string, operator: string, value: string, effect: string}, null]
                     affinity:
                       nodeAffinity:
                         requiredDuringSchedulingIgnoredDuringExecution:
                           nodeSelectorTerms!:
                             - matchExpressions: &requirements
-                                - {key!: string, operator!: string, values: [string]}
+                                - {key!: string, operator!: string, values: &texts [string, null]}
+                                - null
                               matchFields: *requirements
+                            - null
                     overhead: &quantities {"*": quantity}
                     resources: &resources {requests: *quantities, limits: *quantities}
+                    volumes: [{name: string, emptyDir: {medium: string, sizeLimit: quantity}}, null]
+                    imagePullSecrets: &named [{name: string}, null]
+                    resourceClaims: *named
+                    schedulingGates: *named
                     containers!: &containers
-                      - env: [{name!: string}]
+                      - name: string
+                        image: string
+                        command: *texts
+                        args: *texts
+                        env: [{name!: string, value: string}]
+                        ports: [{name: string, containerPort: int32, hostPort: int32, protocol: string}, null]
+                        volumeMounts: [{name: string, mountPath: string, readOnly: boolean}, null]
                         resources: *resources
+                      - null
                     initContainers: *containers
   functions:
     - name: groupsOf
@@ -79,23 +105,25 @@ spec:
           'label': 'group ' + group.name,
           'path': 'spec.template.podCliqueScalingGroups[' + string(i) + ']',
           'written': group,
+          'apiVersion': set.apiVersion,
           'name': group.name,
           'cliqueNames': group.cliqueNames,
           'replicas': group.?replicas.orValue(1),
           'minAvailable': group.?minAvailable.orValue(1),
         })
     - name: cliquesOf
-      description: minAvailable defaults to replicas as submitted, which may be 0.
+      description: Before generation 4, minAvailable defaults to replicas as submitted, which may be 0.
       parameters: [set]
       expression: |
         set.spec.template.cliques.transformList(i, clique, cel.bind(submitted, clique.spec.?replicas.orValue(0), {
           'label': 'clique ' + clique.name,
           'path': 'spec.template.cliques[' + string(i) + ']',
           'written': clique,
+          'apiVersion': set.apiVersion,
           'name': clique.name,
           'pod': clique.spec.podSpec,
           'replicas': submitted == 0 ? 1 : submitted,
-          'minAvailable': clique.spec.?minAvailable.orValue(submitted),
+          'minAvailable': clique.spec.?minAvailable.orValue(release.minimumsStartAtOne ? 1 : submitted),
         }))
     - name: schedulerOf
       parameters: [clique]

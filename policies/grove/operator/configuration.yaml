@@ -2,7 +2,7 @@ apiVersion: topoguard.io/v1
 kind: Policy
 metadata: {name: grove-operator-configuration}
 spec:
-  description: The operator's own configuration, when it is among the files.
+  description: The operator's own configuration, in a file or in its ConfigMap.
   imports:
     - grove-capabilities as grove
     - grove-generation as generation
@@ -29,8 +29,8 @@ spec:
       message: this generation of Grove ignores ${path}
       fieldPath: ${path}
       hint: >-
-        it reads topologyAwareScheduling.enabled, and takes the levels from
-        ${grove.configuresLevels ? 'topologyAwareScheduling.levels' : 'each ' + generation.topologyKind}
+        ${path.startsWith('leaderElection') ? 'remove it' : 'it reads topologyAwareScheduling.enabled, and takes the levels from ' +
+        (grove.configuresLevels ? 'topologyAwareScheduling.levels' : 'each ' + generation.topologyKind)}
 
     - id: config-topology-named
       description: An enabled clusterTopology section does not have a blank name.

@@ -49,3 +49,8 @@ spec:
       operation: PREFLIGHT
       state: [../fixtures/cluster-topology.yaml]
       expect: {findings: [{rule: default-topology-exists, message: ClusterTopologyBinding grove-topology}]}
+    - name: a malformed name and label
+      object: ../fixtures/binding.yaml
+      operation: CREATE
+      set: {metadata.name: Fabric_A, metadata.labels: {team: not valid}}
+      expect: {findings: [{rule: topology-metadata-valid, message: Fabric_A}, {rule: topology-metadata-valid, message: team}]}

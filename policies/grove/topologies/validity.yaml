@@ -4,6 +4,7 @@ metadata: {name: grove-topology-validity}
 spec:
   description: What Grove accepts as a topology, whether or not topology-aware scheduling is on.
   imports:
+    - grove-forms as forms
     - grove-generation as generation
     - grove-levels as levelForms
     - grove-topologies as topology
@@ -13,6 +14,14 @@ spec:
     - name: levels
       expression: lists.itemsOf(object.spec.levels, 'spec.levels')
   rules:
+    - id: topology-metadata-valid
+      description: A topology's name is a DNS subdomain, and its labels and annotations are well-formed.
+      forEach: |
+        text in [forms.nameOf(object.?metadata.orValue({}))].filter(name, format.dns1123Subdomain().validate(name).hasValue()) +
+          forms.malformedMetadata(object.?metadata.orValue({}))
+      message: the name, label or annotation '${text}' is malformed
+      hint: a name has lower-case letters, digits, hyphens and dots; keys and label values follow Kubernetes' rules
+
     - id: topology-has-levels
       description: A topology has at least one level.
       expression: size(object.spec.levels) > 0

@@ -46,3 +46,8 @@ spec:
     - name: a clique's filter is pruned
       set: {"spec.template.cliques[0].resourceSharing": [{name: nic, scope: PerReplica, filter: {}}]}
       expect: {findings: []}
+    - name: empty names
+      set:
+        spec.template.resourceClaimTemplates: [{name: "", templateSpec: {spec: {devices: {requests: [{name: a}]}}}}]
+        spec.template.resourceSharing: [{name: "", scope: AllReplicas}]
+      expect: {findings: [{rule: claim-template-valid, message: has no name}, {rule: sharing-name-unique, message: empty}]}

@@ -28,24 +28,24 @@ spec:
           })
   rules:
     - id: claim-template-valid
-      description: Resource claim templates have unique names, and each requests a device.
+      description: Resource claim templates have names of their own, and each requests a device.
       forEach: template in lists.itemsOf(variables.claimTemplates, 'spec.template.resourceClaimTemplates')
       expression: |
-        !(template.value.name in variables.claimNames.duplicates()) &&
+        !(template.value.name in variables.claimNames.duplicates() + ['']) &&
         size(template.value.templateSpec.spec.?devices.?requests.orValue([])) > 0
       message: >-
-        the claim template ${template.value.name}
-        ${template.value.name in variables.claimNames.duplicates() ? 'is repeated' : 'requests no device'}
+        the claim template '${template.value.name}' ${template.value.name == '' ? 'has no name'
+        : template.value.name in variables.claimNames.duplicates() ? 'is repeated' : 'requests no device'}
       fieldPath: ${template.path}
       hint: give it a name of its own and an entry in templateSpec.spec.devices.requests
 
     - id: sharing-name-unique
-      description: No name is repeated within one resourceSharing list.
+      description: Each entry of a resourceSharing list has a name, which is not repeated there.
       forEach: entry in variables.sharing
-      expression: entry.siblings.exists_one(sibling, sibling.name == entry.value.name)
-      message: ${entry.value.name} is shared more than once
+      expression: entry.value.name != '' && entry.siblings.exists_one(sibling, sibling.name == entry.value.name)
+      message: "${entry.value.name == '' ? 'the name is empty' : entry.value.name + ' is shared more than once'}"
       fieldPath: ${entry.path}.name
-      hint: keep one entry
+      hint: name each claim template once
 
     - id: sharing-scope-known
       description: A resourceSharing scope is AllReplicas or PerReplica.
@@ -92,4 +92,4 @@ spec:
       expression: params.network.autoMNNVLEnabled || group.name == 'none'
       message: the NVLink group '${group.name}' is asked for, but automatic multi-node NVLink is off
       fieldPath: ${group.path}
-      hint: enable it in Grove, then pass --set network.autoMNNVLEnabled=true
+      hint: enable it in Grove; if it is on there, give Grove's ConfigMap too, or pass --set network.autoMNNVLEnabled=true

@@ -43,3 +43,18 @@ spec:
       set: *inOrder
       setOld: *inOrder
       expect: {findings: []}
+    - name: what storing adds to a claim template or to sharing is no change
+      setOld:
+        spec.template.resourceClaimTemplates:
+          - name: gpus
+            templateSpec:
+              metadata: {}
+              spec: {devices: {requests: [{name: a, exactly: {tolerations: [{key: k, operator: Equal}], capacity: {requests: {memory: 1Gi}}}}]}}
+        spec.template.resourceSharing: [{name: gpus, scope: AllReplicas}]
+      set:
+        spec.template.resourceClaimTemplates:
+          - name: gpus
+            templateSpec:
+              spec: {devices: {config: [], requests: [{name: a, exactly: {tolerations: [{key: k}], capacity: {requests: {memory: 1024Mi}}}}]}}
+        spec.template.resourceSharing: [{name: gpus, scope: AllReplicas, namespace: ""}]
+      expect: {findings: []}

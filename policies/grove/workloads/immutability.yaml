@@ -2,8 +2,8 @@ apiVersion: topoguard.io/v1
 kind: Policy
 metadata: {name: grove-workload-immutability}
 spec:
-  description: What an update may not change, compared after defaulting.
-  imports: [grove-sets as workload]
+  description: What an update may not change, compared after defaulting. As in Go, empty is the same as absent.
+  imports: [grove-release as release, grove-sets as workload]
   match: {resources: [workload.podCliqueSet]}
   functions:
     - name: frozenIn
@@ -32,11 +32,22 @@ spec:
           'metadata.annotations["grove.io/mnnvl-group"]':
             set.metadata.?annotations[?'grove.io/mnnvl-group'].orValue(null),
         }
+    - name: asStored
+      description: The one default that the CRD has in these fields is a device toleration's operator.
+      parameters: [value]
+      expression: "api.canonical(value, {'operator': 'Equal'})"
     - name: changes
       parameters: [label, prefix, old, new]
       expression: |
-        old == new ? []
-          : new.map(field, new[field] != old[field], {'label': label, 'field': field, 'path': prefix + field})
+        old == new ? [] : new.map(field, new[field] != old[field] && asStored(new[field]) != asStored(old[field]),
+          {'label': label, 'field': field, 'path': prefix + field})
+    - name: formerly
+      description: In a manifest from before generation 4, an omitted minAvailable may have been stored as replicas.
+      parameters: [old, new]
+      expression: |
+        release.minimumsStartAtOne && oldObject.apiVersion == 'grove.io/v1alpha1' && has(old.pod) &&
+          !has(old.written.spec.minAvailable) && new.minAvailable == old.replicas
+          ? old.merge({'minAvailable': old.replicas}) : old
   variables:
     - name: stored
       expression: (workload.groupsOf(oldObject) + workload.cliquesOf(oldObject)).groupBy(member, member.label)
@@ -73,9 +84,9 @@ spec:
       forEach: |
         change in changes('the set', '', frozenOn(oldObject), frozenOn(object)) +
           workload.members.map(member, member.label in variables.stored, changes(member.label, member.path + '.',
-            frozenIn(variables.stored[member.label][0]), frozenIn(member))).flatten()
+            frozenIn(formerly(variables.stored[member.label][0], member)), frozenIn(member))).flatten()
       message: ${change.field} of ${change.label} cannot be changed
       fieldPath: ${change.path}
       hint: >-
-        ${change.field == 'spec.minAvailable' ? 'it defaults to replicas, so write out the stored value'
-        : 'keep the stored value'}, or recreate the set
+        ${change.field != 'spec.minAvailable' ? 'keep the stored value'
+        : 'it defaults to ' + (release.minimumsStartAtOne ? '1' : 'replicas') + ', so write out the stored value'}, or recreate the set

@@ -35,3 +35,9 @@ spec:
     - name: 46 with it, and so only for the grouped cliques
       set: {metadata.name: a23456789b23456789c23456789d2345678}
       expect: {findings: [name-budget, name-budget]}
+    - name: a malformed label and annotation on the set
+      set: {metadata.labels.team: not valid, metadata.annotations: {"a b": c}}
+      expect:
+        findings:
+          - {rule: set-metadata-valid, fieldPath: metadata.labels.team}
+          - {rule: set-metadata-valid, fieldPath: 'metadata.annotations["a b"]'}

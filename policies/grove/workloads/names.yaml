@@ -3,26 +3,17 @@ kind: Policy
 metadata: {name: grove-names}
 spec:
   description: The names in a set, from which Grove builds pod names.
-  imports: [grove-sets as workload, lists as lists]
+  imports: [grove-forms as forms, grove-sets as workload, lists as lists]
   match: {resources: [workload.podCliqueSet]}
   variables:
     - name: setName
-      description: The API server adds five characters to a generateName.
-      expression: |
-        object.metadata.?name.orValue(object.metadata.?generateName.optMap(start, start + 'xxxxx').orValue(''))
+      expression: forms.nameOf(object.metadata)
     - name: roleNames
       expression: object.spec.template.cliques.map(clique, clique.spec.?roleName.orValue(''))
   functions:
     - name: namesInPodOf
       parameters: [clique]
       expression: variables.setName + workload.memberships[?clique.name][?0].?group.?name.orValue('') + clique.name
-    - name: malformedMetadata
-      description: The keys of a clique's labels and annotations that are not well-formed.
-      parameters: [clique]
-      expression: |
-        clique.?labels.orValue({}).filter(key, format.qualifiedName().validate(key).hasValue() ||
-          format.labelValue().validate(clique.labels[key]).hasValue()) +
-        clique.?annotations.orValue({}).filter(key, format.qualifiedName().validate(key.lowerAscii()).hasValue())
   rules:
     - id: name-is-dns-subdomain
       description: The names of the set, its groups and its cliques are DNS subdomains.
@@ -32,11 +23,19 @@ spec:
       fieldPath: ${named.path}.name
       hint: use lower-case letters, digits, hyphens and dots, starting and ending with a letter or digit
 
+    - id: set-metadata-valid
+      description: A set's labels and annotations are well-formed.
+      forEach: key in forms.malformedMetadata(object.metadata)
+      message: the label or annotation '${key}' is malformed
+      fieldPath: "${lists.fieldPath('metadata.' + (object.metadata.?labels[?key].hasValue() ? 'labels' : 'annotations'), key)}"
+      hint: keys and label values follow Kubernetes' rules for labels
+
     - id: clique-metadata-valid
       description: A clique's labels and annotations are well-formed.
       forEach: clique in workload.cliques.filter(c, has(c.written.labels) || has(c.written.annotations))
-      expression: size(malformedMetadata(clique.written)) == 0
-      message: "${clique.label} has a malformed label or annotation: ${lists.quoted(malformedMetadata(clique.written))}"
+      expression: size(forms.malformedMetadata(clique.written)) == 0
+      message: >-
+        ${clique.label} has a malformed label or annotation: ${lists.quoted(forms.malformedMetadata(clique.written))}
       fieldPath: ${clique.path}
       hint: keys and label values follow Kubernetes' rules for labels
 

@@ -10,9 +10,31 @@ spec:
       description: Those that are malformed, or repeated within one container.
       parameters: [pod]
       expression: |
-        (pod.containers + pod.?initContainers.orValue([])).map(container, has(container.env),
+        (pod.containers + pod.?initContainers.orValue([])).map(container, container != null && has(container.env),
           cel.bind(names, container.env.map(variable, variable.name),
             names.filter(name, !name.matches(r'^([-_a-zA-Z]|\.[-\w])[-.\w]*$')) + names.duplicates())).flatten()
+    - name: repeats
+      description: The keys that come twice in a list.
+      parameters: [keys, path]
+      expression: "lists.repeatsIn(keys).map(i, {'key': keys[i], 'path': path + '[' + string(i) + ']'})"
+    - name: keysOf
+      parameters: [entries, field]
+      expression: "entries.map(entry, entry == null ? '' : entry[?field].orValue(''))"
+    - name: repeatsInContainer
+      parameters: [container, path]
+      expression: |
+        (!has(container.ports) ? [] : repeats(container.ports.map(port, port == null ? ''
+          : string(port.?containerPort.orValue(0)) + '/' + port.?protocol.orValue('TCP')), path + '.ports')) +
+        (!has(container.volumeMounts) ? [] : repeats(keysOf(container.volumeMounts, 'mountPath'), path + '.volumeMounts'))
+    - name: repeatsInPod
+      description: In the lists that the CRD keys.
+      parameters: [pod, path]
+      expression: |
+        ['containers', 'initContainers', 'volumes', 'imagePullSecrets', 'resourceClaims', 'schedulingGates']
+          .map(field, field in pod && size(pod[field]) > 1, repeats(keysOf(pod[field], 'name'), path + field)).flatten() +
+        ['containers', 'initContainers'].map(field, field in pod, pod[field].transformList(i, container,
+          container != null && (has(container.ports) || has(container.volumeMounts)),
+          repeatsInContainer(container, path + field + '[' + string(i) + ']'))).flatten(2)
   rules:
     - id: one-scheduler-per-set
       description: All cliques have the same scheduler. An empty name means the default profile.
@@ -27,7 +49,7 @@ spec:
       expression: workload.scheduler in settings.profiles
       message: ${workload.scheduler} is not an enabled scheduler profile
       fieldPath: spec.template.cliques[0].spec.podSpec.schedulerName
-      hint: use one of ${settings.profiles}, or add it to the parameter scheduler.profiles
+      hint: use one of ${settings.profiles}, or add it to scheduler.profiles, in Grove's configuration or the parameter
 
     - id: env-names-valid
       description: Environment variables have valid names, unique within their container.
@@ -38,6 +60,13 @@ spec:
       fieldPath: ${clique.path}.spec.podSpec.containers
       hint: use letters, digits, '_', '-' and '.', not starting with a digit, and each name once
 
+    - id: pod-keys-unique
+      description: No two containers or volumes share a name, and no two ports or mounts of a container a number or path.
+      forEach: repeat in workload.cliques.map(clique, repeatsInPod(clique.pod, clique.path + '.spec.podSpec.')).flatten()
+      message: an earlier entry of this list is also '${repeat.key}'
+      fieldPath: ${repeat.path}
+      hint: change or remove one of them; the API server refuses both
+
     - id: no-node-name
       description: A new set leaves the choice of node to the scheduler.
       operations: [CREATE]
@@ -47,9 +76,9 @@ spec:
       hint: use a nodeSelector
 
     - id: no-spread-constraints
-      description: A new set has no topologySpreadConstraints.
+      description: A new set has no topologySpreadConstraints, not even an empty list.
       operations: [CREATE]
-      forEach: clique in workload.cliques.filter(c, size(c.pod.?topologySpreadConstraints.orValue([])) > 0)
+      forEach: clique in workload.cliques.filter(c, has(c.pod.topologySpreadConstraints))
       message: ${clique.label} sets topologySpreadConstraints, which Grove does not support
       fieldPath: ${clique.path}.spec.podSpec.topologySpreadConstraints
-      hint: remove them; a topologyConstraint says where pods go
+      hint: remove the field; a topologyConstraint says where pods go

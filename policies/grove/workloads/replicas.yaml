@@ -3,14 +3,15 @@ kind: Policy
 metadata: {name: grove-replicas}
 spec:
   description: Replica counts, scaling bounds and group membership.
-  imports: [grove-sets as workload, lists as lists]
+  imports: [grove-release as release, grove-sets as workload, lists as lists]
   match: {resources: [workload.podCliqueSet]}
   variables:
     - name: autoscaled
       expression: |
         workload.cliques.map(clique, has(clique.written.spec.autoScalingConfig), clique.merge({
-          'min': clique.written.spec.autoScalingConfig.?minReplicas.orValue(clique.written.spec.?replicas.orValue(0)),
-          'max': clique.written.spec.autoScalingConfig.maxReplicas,
+          'min': clique.written.spec.autoScalingConfig.?minReplicas.orValue(
+            release.minimumsStartAtOne ? clique.minAvailable : clique.written.spec.?replicas.orValue(0)),
+          'max': clique.written.spec.autoScalingConfig.?maxReplicas.orValue(0),
         }))
   rules:
     - id: set-replicas-not-negative
@@ -34,7 +35,7 @@ spec:
       message: ${member.label} has minAvailable ${member.minAvailable} and replicas ${member.replicas}
       fieldPath: "${member.path}${has(member.pod) ? '.spec' : ''}.minAvailable"
       hint: >-
-        ${has(member.pod) && !has(member.written.spec.minAvailable)
+        ${has(member.pod) && !has(member.written.spec.minAvailable) && !release.minimumsStartAtOne
         ? 'set replicas to 1 or more: minAvailable defaults to replicas as written, or to 0'
         : 'use a minAvailable from 1 to replicas'}
 
@@ -59,7 +60,9 @@ spec:
     - id: group-scaling-bounds
       description: A group's scaleConfig.minReplicas is at least its minAvailable.
       forEach: group in workload.groups.filter(g, has(g.written.scaleConfig))
-      expression: group.written.scaleConfig.?minReplicas.orValue(group.replicas) >= group.minAvailable
+      expression: |
+        group.written.scaleConfig.?minReplicas.orValue(release.minimumsStartAtOne ? group.minAvailable : group.replicas) >=
+          group.minAvailable
       message: ${group.label} can scale below its minAvailable of ${group.minAvailable}
       fieldPath: ${group.path}.scaleConfig.minReplicas
       hint: raise minReplicas

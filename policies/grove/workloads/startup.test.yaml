@@ -55,6 +55,17 @@ spec:
     - name: an update strategy of another kind
       set: {spec.updateStrategy: {type: RollingUpdate}}
       expect: {findings: [update-strategy-known]}
-    - name: an empty one is the default
-      set: {spec.updateStrategy: {type: ""}}
+    - name: an empty one
+      set: {spec.updateStrategy.type: ""}
+      expect: {findings: [update-strategy-known]}
+    - name: Coherent, with nothing to show that Grove has it
+      set: {spec.updateStrategy.type: Coherent}
+      expect: {findings: [{rule: update-strategy-known, message: before alpha.14}]}
+    - name: Coherent, where the definition has it
+      state: [../fixtures/alpha-definition.yaml]
+      set: {spec.updateStrategy.type: Coherent}
+      expect: {findings: []}
+    - name: Coherent, where it is stored already
+      setOld: {spec.updateStrategy.type: Coherent}
+      set: {spec.updateStrategy.type: Coherent}
       expect: {findings: []}

@@ -3,7 +3,13 @@ kind: Policy
 metadata: {name: grove-startup}
 spec:
   description: The order in which cliques start, how they are updated, and the delay before a gang is ended.
-  imports: [grove-sets as workload, lists as lists]
+  imports:
+    - grove-forms as forms
+    - grove-installation as installation
+    - grove-release as release
+    - grove-sets as workload
+    - grove-updates as updates
+    - lists as lists
   match: {resources: [workload.podCliqueSet]}
   variables:
     - name: startupTypes
@@ -16,6 +22,12 @@ spec:
           .transformMap(name, found, found[0].written.spec.?startsAfter.orValue([]))
     - name: cycle
       expression: graph.cycle(variables.startsAfter)
+    - name: takesCoherent
+      description: It came with alpha.14, within generation 3.
+      expression: |
+        release.hasRollingUpdates || installation.vouched ||
+        'Coherent' in installation.definition.?strategies.orValue([]) ||
+        oldObject != null && updates.strategyOf(oldObject) == 'Coherent'
   rules:
     - id: startup-type-known
       description: cliqueStartupType is one of the three that Grove has.
@@ -46,18 +58,21 @@ spec:
       hint: remove one of these dependencies
 
     - id: update-strategy-known
-      description: updateStrategy.type is RollingRecreate, which is the default, or OnDelete.
-      expression: object.spec.?updateStrategy.?type.orValue('') in ['', 'RollingRecreate', 'OnDelete']
-      message: "'${object.spec.updateStrategy.type}' is not an update strategy"
+      description: updateStrategy.type is RollingRecreate, which is the default, OnDelete or, from alpha.14, Coherent.
+      when: object.spec.?updateStrategy.?type.hasValue()
+      expression: |
+        cel.bind(written, object.spec.updateStrategy.type, written in ['RollingRecreate', 'OnDelete'] ||
+          written == 'Coherent' && variables.takesCoherent || written == '' && release.hasRollingUpdates)
+      message: "'${object.spec.updateStrategy.type}' is not an update strategy${updates.strategy == 'Coherent' ? ' before alpha.14' : ''}"
       fieldPath: spec.updateStrategy.type
-      hint: use RollingRecreate or OnDelete
+      hint: >-
+        ${updates.strategy == 'Coherent' ? 'if your Grove has it, give its definitions with --state or --live, or select grove@4'
+        : release.hasRollingUpdates ? 'use RollingRecreate, Coherent or OnDelete' : 'use RollingRecreate or OnDelete'}
 
     - id: termination-delay-positive
       description: terminationDelay is a duration above zero.
       when: has(object.spec.template.terminationDelay)
-      expression: |
-        object.spec.template.terminationDelay.matches(r'^\+?((\d+\.?\d*|\.\d+)(ns|us|µs|μs|ms|s|m|h))+$') &&
-        object.spec.template.terminationDelay.matches('[1-9]')
+      expression: forms.isDurationAboveZero(object.spec.template.terminationDelay)
       message: "'${object.spec.template.terminationDelay}' is not a duration above zero"
       fieldPath: spec.template.terminationDelay
       hint: write one such as 4h or 90s

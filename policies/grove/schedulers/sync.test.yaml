@@ -1,6 +1,6 @@
 apiVersion: topoguard.io/v1
 kind: Test
-metadata: {name: kai-sync}
+metadata: {name: scheduler-sync}
 spec:
   bundles: [grove@3]
   object: ../fixtures/binding.yaml
@@ -69,3 +69,33 @@ spec:
       state: [{apiVersion: kai.scheduler/v1alpha1, kind: Topology, metadata: {name: site}}]
       set: {spec.schedulerTopologyBindings: *toSite}
       expect: {conditions: {SchedulerTopologyDrift: {status: "True", reason: Drift}}}
+    - name: an audit of a stored topology that is in sync
+      operation: AUDIT
+      state: [{<<: *kai, metadata: {name: grove-topology, ownerReferences: [*owner]}}]
+      set: {metadata.uid: first}
+      expect: {findings: []}
+    - name: of one whose KAI Topology is absent
+      operation: AUDIT
+      set: {metadata.uid: first}
+      expect: {findings: [{rule: scheduler-topology-in-sync, message: does not exist}]}
+    - name: of a manifest
+      operation: AUDIT
+      expect: {findings: [], skipped: [scheduler-topology-in-sync]}
+    - name: Kueue's is managed beside KAI's
+      bundles: [grove@4]
+      params: &both {scheduler.profiles: [kai-scheduler, kueue]}
+      expect:
+        outputs:
+          - {apiVersion: kai.scheduler/v1alpha1, spec: {levels: *levels}}
+          - {apiVersion: kueue.x-k8s.io/v1beta2, spec: {levels: *levels}}
+        status: {schedulerTopologyStatuses: [{schedulerName: kai-scheduler, inSync: true}, {schedulerName: kueue, inSync: true}]}
+    - name: or only compared
+      bundles: [grove@4]
+      params: *both
+      operation: AUDIT
+      state: [{apiVersion: kueue.x-k8s.io/v1beta2, kind: Topology, metadata: {name: site}, spec: {levels: [{nodeLabel: a}]}}]
+      set: {spec.schedulerTopologyBindings: [{schedulerName: kueue, topologyReference: site}]}
+      expect:
+        findings: [{rule: scheduler-topology-in-sync, message: Kueue Topology site has the levels a.}]
+        outputs: [{apiVersion: kai.scheduler/v1alpha1}]
+        conditions: {SchedulerTopologyDrift: {status: "True", message: Kueue Topology site}}

@@ -1,0 +1,47 @@
+"""Noticing that the cluster is no longer the one that the rules were chosen for."""
+
+from __future__ import annotations
+
+import asyncio
+from contextlib import suppress
+
+from topoguard.cel import CelError
+from topoguard.cluster import telemetry
+from topoguard.core.results import Finding
+from topoguard.engine import Engine
+
+_POLL_SECONDS = 1
+
+
+class Premises:
+    """The preflight rules, and the settings that parameters follow."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._observed = engine.rules.observed
+        self._failing: set[tuple[str, str]] = set()
+        self._told: set[tuple[str, str]] = set()
+
+    async def changed(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            before = self._observed, self._failing
+            # What cannot be read just now says nothing about the cluster.
+            with suppress(CelError):
+                self._observed = self._engine.observe()
+            self._failing = {(each.rule, each.message) for each in self._findings()}
+            if before != (self._observed, self._failing):
+                return
+
+    def news(self) -> list[Finding]:
+        """What has begun to fail since this was last asked. It also sets the metric."""
+        findings = self._findings()
+        telemetry.PREFLIGHT_FAILING.clear()
+        for finding in findings:
+            telemetry.PREFLIGHT_FAILING.labels(finding.rule).set(1)
+        told, self._told = self._told, {(each.rule, each.message) for each in findings}
+        return [each for each in findings if (each.rule, each.message) not in told]
+
+    def _findings(self) -> list[Finding]:
+        found = [finding for result in self._engine.preflight() for finding in result.findings]
+        return [each for each in (*found, *self._engine.rules.contradictions) if not each.broken]

@@ -1,0 +1,53 @@
+"""A component's configuration where a cluster keeps it: as text in a ConfigMap."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+from topoguard.fields import FieldPath, Json
+from topoguard.files.documents import Document, Piece, read_pieces
+from topoguard.files.scalars import MANIFEST
+from topoguard.files.source import Source
+from topoguard.kinds import Kind, kind_of, ref_of
+from topoguard.problems import Location, Problem
+
+_BORROWED = ("name", "namespace", "creationTimestamp")
+
+
+@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
+class Embedded(Document):
+    """The `inner` document of the text under `key`, at its positions in the file of its `holder`."""
+
+    holder: Document
+    key: str
+    inner: Document
+
+    def locate(self, path: FieldPath = (), *, key: bool = False) -> Location:
+        return place_in(self.holder, self.key, self.inner.locate(path, key=key))
+
+
+def place_in(holder: Document, key: str, inside: Location | None) -> Location:
+    if not inside:
+        return holder.locate(("data", key))
+    above = holder.value["data"][key].split("\n")[: inside.line - 1]
+    offset = sum(len(line) + 1 for line in above) + inside.column - 1
+    return holder.locate_in_text(("data", key), offset, inside.width)
+
+
+def held_in(config_map: Json, kind: Kind) -> Iterator[tuple[str, Document | Problem]]:
+    """By key, each document of that kind, which takes the ConfigMap's name, or why it cannot be read."""
+    data, metadata = config_map.get("data"), config_map.get("metadata", {})
+    declares = re.compile(rf"""(^|[{{,])\s{{0,80}}["']?kind["']?\s*:\s*["']?{re.escape(kind.name)}\b""", re.M)
+    for key, text in data.items() if isinstance(data, dict) else ():
+        if not (isinstance(text, str) and kind.name in text and kind.group in text and declares.search(text)):
+            continue
+        for piece in read_pieces(Source(f"{key} of {ref_of(config_map)}", text), MANIFEST):
+            match piece:
+                case Piece(value={"apiVersion": str(), "kind": str()} as value) if kind_of(value) == kind:
+                    identity = {field: metadata[field] for field in _BORROWED if field in metadata}
+                    yield key, Document({**value, "metadata": identity}, piece)
+                # A script or a manual may quote such a document.
+                case Problem() if key.endswith((".yaml", ".yml", ".json")):
+                    yield key, replace(piece, message=f"in {key}: {piece.message}")

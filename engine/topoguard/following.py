@@ -1,0 +1,69 @@
+"""Parameters that follow what the objects in view say, unless the user has set them."""
+
+from __future__ import annotations
+
+import json
+from collections.abc import Callable, Iterator, Sequence
+
+from topoguard.bundle.compiler import Compiled
+from topoguard.bundle.parameters import Given
+from topoguard.cel import CelError
+from topoguard.core.evaluator import Evaluator
+from topoguard.core.results import CONTRADICTED, Finding, Unreadable
+from topoguard.core.rules import Observation, RuleSet
+from topoguard.core.snapshot import Snapshot, Source
+from topoguard.fields import value_at
+from topoguard.problems import TopoguardError
+
+
+def following(
+    compile_with: Callable[[Sequence[Given]], Compiled], chosen: Sequence[Given], source: Source
+) -> Compiled:
+    """`compile_with` lays what is observed beneath the `chosen` values."""
+    compiled = compile_with(())
+    observed, notes = _observe(compiled.rules, source)
+    origins = compiled.parameters.origins.items()
+    set_by_user = {name for name, (layer, _) in origins if any(layer is each for each in chosen)}
+    differences = [(each, name) for each in observed for name in _differing(each, compiled.rules)]
+    if followed := [(each, name) for each, name in differences if name not in set_by_user]:
+        compiled = compile_with([Given(each.params) for each in observed])
+    for each in observed:
+        if values := [f"{name}={json.dumps(each.params[name])}" for one, name in followed if one is each]:
+            notes.append(f"following {each.source}: {', '.join(values)}")
+    rules = compiled.rules
+    rules.observed, rules.notes = observed, rules.notes + notes
+    rules.contradictions = [
+        _contradiction(each, name, compiled) for each, name in differences if name in set_by_user
+    ]
+    return compiled
+
+
+def _observe(rules: RuleSet, source: Source) -> tuple[list[Observation], list[str]]:
+    """And a note if it could not look."""
+    if not rules.observers:
+        return [], []
+    evaluator = Evaluator(rules, Snapshot(base=source))
+    try:
+        observed = evaluator.observe()
+    except Unreadable as error:
+        return [], [f"no parameter follows the cluster: {error.message}"]
+    except CelError as error:
+        raise TopoguardError(f"cannot tell what the parameters should follow: {error.message}") from None
+    withheld = sorted(map(str, evaluator.view.withheld))
+    return observed, [
+        f"no parameter follows a {kind} in the cluster: there is no right to list them" for kind in withheld
+    ]
+
+
+def _differing(observation: Observation, rules: RuleSet) -> Iterator[str]:
+    for name, value in observation.params.items():
+        if value_at(rules.params, name.split(".")) != value:
+            yield name
+
+
+def _contradiction(observation: Observation, name: str, compiled: Compiled) -> Finding:
+    ours = json.dumps(value_at(compiled.rules.params, name.split(".")))
+    message = f"{name} is set to {ours}, but {observation.source} has {json.dumps(observation.params[name])}"
+    hint = "the rules go by the parameter; remove it to follow the configuration, or change that"
+    where = compiled.parameters.locate(name)
+    return Finding(CONTRADICTED, observation.bundle, "error", message, hint=hint, location=where, key=name)

@@ -1,0 +1,139 @@
+apiVersion: topoguard.io/v1
+kind: Test
+metadata: {name: minimums}
+spec:
+  bundles: [grove-upgrade]
+  params: {upgrade.to: 4, upgrade.apiVersion: false}
+  object: ../grove/fixtures/set.yaml
+  cases:
+    - name: cliques of one pod, and bounds that stay as they are
+      set: {"spec.template.podCliqueScalingGroups[0].scaleConfig": {maxReplicas: 4}}
+      expect: {findings: []}
+    - name: a gang of eight
+      set: {"spec.template.cliques[2].spec.replicas": 8}
+      expect: {allowed: false, findings: [upgrade-min-available], fixedFields: {"spec.template.cliques[2].spec.minAvailable": 8}}
+    - name: the stored value wins
+      setOld: {"spec.template.cliques[2].spec.replicas": 8, "spec.template.cliques[2].spec.minAvailable": 4}
+      set: {"spec.template.cliques[2].spec.replicas": 8}
+      expect: {fixedFields: {"spec.template.cliques[2].spec.minAvailable": 4}}
+    - name: a clique's autoscaler
+      set: {"spec.template.cliques[0].spec.replicas": 3, "spec.template.cliques[0].spec.autoScalingConfig": {maxReplicas: 9}}
+      expect:
+        findings: [upgrade-min-available, upgrade-min-replicas]
+        fixedFields: {"spec.template.cliques[0].spec.minAvailable": 3, "spec.template.cliques[0].spec.autoScalingConfig.minReplicas": 3}
+    - name: a group's
+      set: {"spec.template.podCliqueScalingGroups[0].replicas": 4, "spec.template.podCliqueScalingGroups[0].scaleConfig": {maxReplicas: 9}}
+      expect: {findings: [upgrade-min-replicas], fixedFields: {"spec.template.podCliqueScalingGroups[0].scaleConfig.minReplicas": 4}}
+    - name: a group that needs a decision
+      set: {"spec.template.podCliqueScalingGroups[0].replicas": 4, "spec.template.podCliqueScalingGroups[0].scaleConfig": {maxReplicas: 2}}
+      expect: {findings: [upgrade-min-replicas, upgrade-group-max-replicas], fixedFields: {"spec.template.podCliqueScalingGroups[0].scaleConfig.minReplicas": null}}
+    - name: generation 3 keeps the defaults
+      params: {upgrade.to: 3}
+      set: {"spec.template.cliques[2].spec.replicas": 8}
+      expect: {findings: []}
+---
+apiVersion: topoguard.io/v1
+kind: Test
+metadata: {name: api-version}
+spec:
+  bundles: [grove-upgrade]
+  params: {upgrade.to: 4}
+  object: ../grove/fixtures/set.yaml
+  cases:
+    - name: from generation 1 to its final form
+      set: {spec.template.topologyConstraint: {packDomain: rack}, "spec.template.cliques[2].spec.replicas": 8}
+      expect:
+        fixedFields:
+          apiVersion: grove.io/v1beta1
+          spec.template.topologyConstraint: {topologyName: grove-topology, pack: {required: rack}}
+          spec.template.cliques[2].spec.minAvailable: 8
+    - name: already there
+      set: {apiVersion: grove.io/v1beta1}
+      expect: {findings: []}
+    - name: not while packDomain has to stay
+      state: [../grove/fixtures/definition.yaml]
+      setOld: {spec.template.topologyConstraint: {packDomain: rack}}
+      set: {spec.template.topologyConstraint: {packDomain: rack}}
+      expect: {fixedFields: {apiVersion: grove.io/v1alpha1, spec.template.topologyConstraint.packDomain: rack}}
+    - name: not before the cluster serves it
+      state: [../grove/fixtures/alpha-definition.yaml]
+      expect: {findings: [], skipped: [upgrade-api-version]}
+    - name: nor while the stored set says so
+      setOld: {metadata.resourceVersion: "7"}
+      expect: {findings: [], skipped: [upgrade-api-version]}
+    - name: a ClusterTopology
+      object: ../grove/fixtures/cluster-topology.yaml
+      expect: {fixedFields: {apiVersion: grove.io/v1beta1, kind: ClusterTopologyBinding}}
+    - name: the configuration
+      object:
+        apiVersion: operator.config.grove.io/v1alpha1
+        kind: OperatorConfiguration
+        leaderElection: {enabled: true, resourceNamespace: grove-system}
+      expect:
+        findings: [upgrade-api-version]
+        fixed: {apiVersion: operator.config.grove.io/v1beta1, kind: OperatorConfiguration, leaderElection: {enabled: true}}
+---
+apiVersion: topoguard.io/v1
+kind: Test
+metadata: {name: values}
+spec:
+  bundles: [grove-upgrade]
+  params: {upgrade.to: 4}
+  object: {apiVersion: helm.sh/v3, kind: Values, crdInstaller: {enabled: true}}
+  cases:
+    - name: enabled is replaced
+      expect: {findings: [upgrade-crd-installer], fixedFields: {crdInstaller: {upgradeCRDs: true}}}
+    - name: nothing left to do
+      set: {crdInstaller: {upgradeCRDs: true}}
+      expect: {findings: []}
+    - name: as a subchart, with levels from generation 1
+      set: {crdInstaller: null, grove.config.topologyAwareScheduling: {enabled: true, levels: []}}
+      expect:
+        findings: [upgrade-crd-installer, {rule: upgrade-values-key, fieldPath: grove.config.topologyAwareScheduling.levels}]
+        fixedFields: {grove.crdInstaller.upgradeCRDs: true}
+    - name: a HelmRelease with no values
+      object: &release
+        apiVersion: helm.toolkit.fluxcd.io/v2
+        kind: HelmRelease
+        metadata: {name: grove}
+        spec: {chart: {spec: {chart: grove-charts}}}
+      expect: {fixedFields: {spec.values.crdInstaller.upgradeCRDs: true}}
+    - name: one of another chart
+      object: *release
+      set: {spec.chart.spec.chart: redis, spec.values.config.port: 1}
+      expect: {findings: []}
+    - name: an Application
+      object:
+        apiVersion: argoproj.io/v1alpha1
+        kind: Application
+        metadata: {name: grove}
+        spec: {sources: [{chart: redis}, {path: charts, helm: {valuesObject: {crdInstaller: {enabled: false}}}}]}
+      expect: {fixedFields: {"spec.sources[1].helm.valuesObject.crdInstaller": {upgradeCRDs: true}, "spec.sources[0].helm": null}}
+---
+apiVersion: topoguard.io/v1
+kind: Test
+metadata: {name: installation}
+spec:
+  bundles: [grove-upgrade]
+  params: {upgrade.to: 4}
+  fixtures:
+    - &operator {apiVersion: apps/v1, kind: Deployment, metadata: {name: grove-operator, namespace: grove-system}}
+    - &beta {template: {spec: {containers: [{image: "example.com:5000/grove-operator:v0.2.0-beta1@sha256:00"}]}}}
+  cases:
+    - name: too early a start
+      state: [{<<: *operator, spec: {template: {spec: {containers: [{image: "example.com/grove-operator:v0.1.0-alpha.9"}]}}}}]
+      expect: {findings: [{rule: upgrade-from-tested-release, message: at v0.1.0-alpha.9}]}
+    - name: the tested start
+      state:
+        - ../grove/fixtures/alpha-definition.yaml
+        - {<<: *operator, spec: {template: {spec: {containers: [{image: "grove-operator:v0.1.0-alpha.16"}]}}}}
+      expect: {findings: [{rule: upgrade-conversion-reachable, severity: info}]}
+    - name: no tag
+      state: [{<<: *operator, spec: {template: {spec: {containers: [{image: "example.com:5000/grove-operator"}]}}}}]
+      expect: {findings: [], skipped: [upgrade-from-tested-release]}
+    - name: upgraded
+      state: [../grove/fixtures/definition.yaml, {<<: *operator, spec: *beta}]
+      expect: {findings: [], skipped: []}
+    - name: the conversion address was reset
+      state: [../grove/fixtures/definition.yaml, {<<: *operator, metadata: {name: grove, namespace: dynamo-system}, spec: *beta}]
+      expect: {findings: [upgrade-conversion-address]}

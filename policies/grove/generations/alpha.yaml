@@ -1,0 +1,11 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-release}
+spec:
+  description: What generations 1 to 3 share. It gives way to generation 4's. docs/grove.md says what each name means.
+  deprecated: true
+  variables:
+    - {name: apiVersions, expression: "['v1alpha1']"}
+    - {name: convertsPackDomain, expression: false}
+    - {name: minimumsStartAtOne, expression: false}
+    - {name: hasRollingUpdates, expression: false}

@@ -1,0 +1,50 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-generation}
+spec:
+  description: Generation 4. Generation 3's kinds in two versions, of which v1beta1 has no packDomain.
+  imports: [grove-free-form]
+  resources:
+    - name: topology
+      apiVersion: grove.io/v1beta1
+      kind: ClusterTopologyBinding
+      scope: Cluster
+      shape:
+        metadata: {labels: &strings {"*": string}, annotations: *strings}
+        spec!:
+          levels!: [{domain!: string, key!: string}]
+          schedulerTopologyBindings: [{schedulerName!: string, topologyReference!: string}]
+  variables:
+    - {name: generation, expression: 4}
+    - {name: topologyKind, expression: "'ClusterTopologyBinding'"}
+    - name: constraintFields
+      expression: "['topologyName', 'pack'] + (object.apiVersion == 'grove.io/v1alpha1' ? ['packDomain'] : [])"
+    - {name: references, expression: "referencesIn(object, 'schedulerTopologyBindings', 'topologyReference')"}
+    - {name: statusReferenceField, expression: "'topologyReference'"}
+---
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-capabilities}
+spec:
+  description: What generation 4 does. docs/grove.md says what each name means.
+  variables:
+    - {name: configuresLevels, expression: false}
+    - {name: namesTopologies, expression: true}
+    - {name: hasPack, expression: true}
+    - {name: keepsUnnamedSets, expression: false}
+    - {name: takesNameAlone, expression: false}
+    - {name: repairsEachConstraint, expression: false}
+    - {name: conditionNeedsOneName, expression: false}
+    - {name: missingTopologyIsUnavailable, expression: false}
+    - {name: backends, expression: "['default-scheduler', 'kai-scheduler', 'kueue', 'volcano', 'lpx-scheduler']"}
+---
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-release}
+spec:
+  description: What is new in generation 4. docs/grove.md says what each name means.
+  variables:
+    - {name: apiVersions, expression: "['v1alpha1', 'v1beta1']"}
+    - {name: convertsPackDomain, expression: true}
+    - {name: minimumsStartAtOne, expression: true}
+    - {name: hasRollingUpdates, expression: true}

@@ -1,0 +1,77 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: grove-configuration}
+spec:
+  description: The operator's configuration, from a file or from its ConfigMap, for the parameters to follow.
+  imports: [grove-evidence as evidence, grove-operator as operator, grove-parameters as settings]
+  parameters:
+    - name: grove.namespace
+      type: string
+      default: ""
+      description: Where the operator's ConfigMap is. Until that is known, `serve` does not watch it.
+  functions:
+    - name: summaryOf
+      description: A malformed configuration has findings of its own, so what cannot be read is left out.
+      parameters: [config, source]
+      expression: |
+        cel.bind(scheduling, evidence.mapAt(config, 'topologyAwareScheduling'),
+        cel.bind(scheduler, evidence.mapAt(config, 'scheduler'),
+        cel.bind(profiles, evidence.listAt(scheduler, 'profiles')
+            .map(profile, type(profile.?name.orValue(null)) == string, profile.name), {
+          'source': source,
+          'namespace': config.?metadata.?namespace.orValue(''),
+          'created': string(config.?metadata.?creationTimestamp.orValue('')),
+          'isBeta': evidence.isBeta(config) || 'kueue' in profiles,
+          'listsLevels': has(scheduling.levels),
+          'params': {
+            'topology.enabled': scheduling.?enabled.orValue(false) == true,
+            'network.autoMNNVLEnabled': evidence.mapAt(config, 'network').?autoMNNVLEnabled.orValue(false) == true,
+          }.merge(!has(config.scheduler) ? {} : {
+            'scheduler.profiles': profiles,
+            'scheduler.default': profiles.filter(name, name == scheduler.?defaultProfileName.orValue(''))[?0]
+              .orValue('default-scheduler'),
+          }),
+        })))
+    - name: configurationsIn
+      parameters: [holder]
+      expression: configMap.objects(holder, 'OperatorConfiguration.operator.config.grove.io')
+  inputs:
+    - name: configMaps
+      resource: {apiVersion: v1, kind: ConfigMap}
+      namespace: ${params.grove.namespace}
+      optional: true
+      watched: params.grove.namespace != ''
+      filter: size(configurationsIn(object)) > 0
+      projection: |
+        summaryOf(configurationsIn(object)[0], 'ConfigMap ' + object.metadata.namespace + '/' + object.metadata.?name.orValue(''))
+    - name: files
+      resource: operator.operatorConfiguration
+      filter: "!object.?metadata.?creationTimestamp.hasValue()"
+      projection: summaryOf(object, 'the OperatorConfiguration')
+  variables:
+    - name: stored
+      expression: inputs.configMaps.list().filter(found, found.created != '')
+    - name: namespaces
+      description: Anyone who can create a ConfigMap can write one of these, so of several namespaces none is believed.
+      expression: variables.stored.map(found, found.namespace).distinct()
+    - name: inForce
+      description: |
+        An optional. One that is not stored yet is the one to come. The chart names each new ConfigMap after its
+        content, and earlier ones can stay behind, so the newest counts.
+      expression: |
+        (inputs.files.list() + inputs.configMaps.list().filter(found, found.created == '')).last()
+          .or(size(variables.namespaces) == 1 ? variables.stored.sortBy(found, found.created).last() : optional.none())
+    - name: isBeta
+      expression: variables.inForce.?isBeta.orValue(false)
+    - name: listsLevels
+      expression: variables.inForce.?listsLevels.orValue(false)
+  # The order of the profiles, and whether default-scheduler is written, make no difference.
+  observes: |
+    variables.inForce.optMap(found, {
+      'source': found.source,
+      'params': found.params.merge({
+        ?'grove.namespace': optional.ofNonZeroValue(found.namespace),
+        ?'scheduler.profiles': found.params[?'scheduler.profiles'].optMap(names,
+          sets.equivalent(names + ['default-scheduler'], settings.profiles) ? params.scheduler.profiles : names),
+      }),
+    }).orValue({})
