@@ -1,4 +1,4 @@
-"""The CRDs of Grove, KAI and Cluster API: the real ones from ../shared, or else small stand-ins.
+"""The CRDs of Grove, KAI, Kueue and Cluster API: the real ones from ../shared, or else stand-ins.
 
 A stand-in holds only what tests depend on. A test about the real schema asks `shared` for it instead.
 """
@@ -11,10 +11,11 @@ from pathlib import Path
 
 import yaml
 
-from tests.support import SHARED
+from tests.support import SHARED, beta_crds
 from tests.support.apiserver import custom_resource_definition
 
 KAI, CLUSTER_API = "schedulers/kai.scheduler_topologies.yaml", "cluster-api/crds"
+KUEUE, BETA = "schedulers/kueue.x-k8s.io_topologies.yaml", "grove/crds/beta"
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 _FIXED_DOMAIN = {**_TEXT, "enum": ["region", "zone", "datacenter", "block", "rack", "host", "numa"]}
@@ -24,6 +25,8 @@ _FREE_DOMAIN = {**_TEXT, "pattern": "^[a-z][-a-z0-9]*$"}
 
 def crds(relative):
     """The file or folder at that path in ../shared/data, or its stand-in."""
+    if relative == BETA:
+        return _beta()
     real = SHARED / "data" / relative
     return real if real.exists() else _written() / relative
 
@@ -122,9 +125,15 @@ def _stand_ins():
             ]
         ],
     }
-    # KAI's levels cannot change, so the reconciler has to replace the object.
-    kai = _all_of(levels=_checked(_list(_all_of(nodeLabel=_TEXT)), "self == oldSelf"))
-    return {KAI: _definition("kai.scheduler/v1alpha1", "Topology", "topologies", "Cluster", spec=kai)} | {
+    # A scheduler's levels cannot change, so the reconciler has to replace the object.
+    frozen = _all_of(levels=_checked(_list(_all_of(nodeLabel=_TEXT)), "self == oldSelf"))
+    schedulers = {
+        relative: custom_resource_definition(
+            api_version, "Topology", "topologies", "Cluster", schema=_fields(spec=frozen), has_status=False
+        )
+        for relative, api_version in [(KAI, "kai.scheduler/v1alpha1"), (KUEUE, "kueue.x-k8s.io/v1beta2")]
+    }
+    return schedulers | {
         f"{folder}/{each['spec']['group']}_{each['spec']['names']['plural']}.yaml": each
         for folder, definitions in folders.items()
         for each in definitions
@@ -144,3 +153,23 @@ def _written():
         (root / relative).parent.mkdir(parents=True, exist_ok=True)
         (root / relative).write_text(yaml.safe_dump(definition))
     return root
+
+
+@functools.cache
+def _beta():
+    """../shared has only the binding's, so the set's is always derived."""
+    folder = _written() / BETA
+    folder.mkdir()
+    derivations = (beta_crds.binding_definition, beta_crds.set_definition)
+    for earlier, derive in zip(sorted(crds("grove/crds/binding").glob("*.yaml")), derivations, strict=True):
+        if (real := SHARED / "data/grove-beta" / earlier.name).exists():
+            shutil.copyfile(real, folder / earlier.name)
+        else:
+            definition = derive(yaml.load(earlier.read_bytes(), yaml.CSafeLoader))
+            (folder / earlier.name).write_text(yaml.dump(definition, Dumper=_Dumper))
+    return folder
+
+
+class _Dumper(yaml.CSafeDumper):
+    def ignore_aliases(self, data):
+        return True
