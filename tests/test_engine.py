@@ -8,7 +8,7 @@ import pytest
 
 from tests.core.kennel import BOWL, bowl, document, dog, policy, write
 from tests.support import ROOT
-from tests.support.grove import BUNDLES, all_cases, clique_set, judge_case, topology
+from tests.support.grove import BUNDLES, all_cases, case_params, clique_set, judge_case, topology
 from topoguard import Engine, TopoguardError
 
 ENABLED = {"topology.enabled": True}
@@ -27,7 +27,7 @@ def test_the_documented_example_runs():
 
 @pytest.mark.parametrize("case", all_cases(), ids=lambda case: case["name"])
 def test_it_agrees_with_the_command_line(case, tmp_path):
-    engine = Engine([BUNDLES[case["generation"]]], {"topology.enabled": case["tasEnabled"]}, case["cluster"])
+    engine = Engine([BUNDLES[case["generation"]]], case_params(case), case["cluster"])
     printed, obj = judge_case(case, tmp_path), case["object"]
     match case.get("operation"):
         case None:

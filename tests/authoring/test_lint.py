@@ -22,7 +22,7 @@ def add_rule(project, **rule):
 def test_built_in_bundles_are_clean():
     result = run("lint", "bundles", "policies", cwd=ROOT)
     assert result.exit_code == 0, result.output
-    assert "grove 1.2.0, grove 2.2.0, grove 3.2.0" in result.stdout
+    assert "grove 1.3.0, grove 2.3.0, grove 3.3.0, grove 4.0.0" in result.stdout
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
-"""What users stored while the built-in bundles were at x.0.0 or x.1.0 works with those of today."""
+"""What users stored while the built-in bundles were at an earlier version works with those of today."""
 
+import functools
 import shutil
 import tarfile
 from pathlib import Path
@@ -8,6 +9,7 @@ import pytest
 
 from tests.core.kennel import document, write
 from tests.support.cli import run, run_json
+from tests.support.placement import ENABLED
 from topoguard.authoring.contents import open_bundle
 from topoguard.bundle import builtin
 from topoguard.bundle.namespaces import Namespace
@@ -17,6 +19,8 @@ STORED = Path(__file__).with_name("v1") / "built-ins"
 COPIES = {f"grove-{major}": f"grove@{major}" for major in "123"} | {
     name: name for name in ("grove-safety", "grove-upgrade", "grove-import", "slinky", "cluster-api")
 }
+# What `bundle copy` wrote for each built-in bundle, oldest first.
+RELEASES = ["copies.tar.xz", "copies-1.tar.xz", "copies-2.tar.xz"]
 NO_FIT = "the set needs 16 nvidia.com/gpu in one rack; the largest, r1, has 8"
 PLATFORM = [
     ("gang-fits", "error", NO_FIT),
@@ -24,18 +28,22 @@ PLATFORM = [
 ]
 
 
-def unpacked(name, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("copies")
-    with tarfile.open(STORED / name) as archive:
-        archive.extraction_filter = getattr(tarfile, "data_filter", None)
-        archive.extractall(folder)
-    return folder
-
-
 @pytest.fixture(scope="module")
-def copies(tmp_path_factory):
-    """What `bundle copy` wrote for each."""
-    return unpacked("copies.tar.xz", tmp_path_factory)
+def copies_of(tmp_path_factory):
+    @functools.cache
+    def unpacked(release):
+        folder = tmp_path_factory.mktemp("copies")
+        with tarfile.open(STORED / release) as archive:
+            archive.extraction_filter = getattr(tarfile, "data_filter", None)
+            archive.extractall(folder)
+        return folder
+
+    return unpacked
+
+
+@pytest.fixture
+def copies(copies_of):
+    return copies_of(RELEASES[0])
 
 
 def check(*options):
@@ -150,18 +158,18 @@ def public_names(ref):
     }
 
 
-@pytest.mark.parametrize("release", ["copies", "later_copies"])
+@pytest.mark.parametrize("release", RELEASES)
 @pytest.mark.parametrize(("name", "ref"), COPIES.items())
-def test_no_public_name_is_lost_and_a_flat_import_gains_none(request, release, name, ref):
+def test_no_public_name_is_lost_and_a_flat_import_gains_none(copies_of, release, name, ref):
     """A name gained could clash with one of the importer's own."""
-    copies = request.getfixturevalue(release)
+    copies = copies_of(release)
     (old_libraries, old_names), (libraries, names) = public_names(copies / name), public_names(ref)
     assert old_libraries and old_names <= names
     assert {name: libraries.get(name) for name in old_libraries} == old_libraries
 
 
-def test_each_released_version_is_superseded_with_its_digest(copies, later_copies):
-    stored = map(load_bundle, [*copies.iterdir(), *later_copies.iterdir()])
+def test_each_released_version_is_superseded_with_its_digest(copies_of):
+    stored = [load_bundle(copy) for release in RELEASES for copy in copies_of(release).iterdir()]
     pins = {
         (bundle.name, *pin)
         for bundle in map(load_bundle, builtin.all_manifests())
@@ -186,15 +194,16 @@ def test_other_pins_are_still_refused(tmp_path, pin, said):
     assert (result.exit_code, said in result.stderr) == (2, True), result.stderr
 
 
-@pytest.fixture(scope="module")
-def later_copies(tmp_path_factory):
-    """What `bundle copy` wrote while the built-in bundles were at x.1.0."""
-    return unpacked("copies-1.tar.xz", tmp_path_factory)
-
-
+@pytest.mark.parametrize("release", RELEASES[1:])
 @pytest.mark.parametrize("names", ["grove-3", "grove-safety", "grove-3 grove-safety", "grove-import"])
-def test_a_later_copy_works_beside_the_built_ins_of_today(later_copies, names):
-    options = [part for name in names.split() for part in ("-b", later_copies / name)]
+def test_a_later_copy_works_beside_the_built_ins_of_today(copies_of, release, names):
+    options = [part for name in names.split() for part in ("-b", copies_of(release) / name)]
     assert findings(check("-b", "platform", *options)) == PLATFORM
     [answer] = run_json("fit", "objects.yaml", "-b", "platform", *options, cwd=STORED)["workloads"]
     assert answer["message"] == NO_FIT
+
+
+@pytest.mark.parametrize("release", RELEASES)
+def test_a_copy_of_the_safety_rules_works_beside_generation_4(copies_of, release):
+    found = findings(check("-b", "grove@4", "-b", copies_of(release) / "grove-safety", *ENABLED))
+    assert {rule for rule, severity, _ in found if severity == "error"} == set(), found

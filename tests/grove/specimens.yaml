@@ -11,7 +11,6 @@ parts:
       schedulerName: kai-scheduler
       nodeName: ""
       nodeSelector: {product: h100}
-      topologySpreadConstraints: []
       tolerations: [{key: reserved, operator: Equal, value: training, effect: NoSchedule}]
       affinity:
         nodeAffinity:
@@ -101,7 +100,7 @@ multi:
 binding:
   configuration: *configuration
   node: *node
-  topology:
+  topology: &binding
     <<: *topology
     kind: ClusterTopologyBinding
     spec: {levels: *levels, schedulerTopologyBindings: [{schedulerName: kai-scheduler, topologyReference: site}]}
@@ -115,3 +114,20 @@ binding:
         topologyConstraint: {topologyName: grove-topology, pack: {required: rack, preferred: host}}
         podCliqueScalingGroups: [{<<: *group, topologyConstraint: {pack: {required: rack}}}]
         cliques: [*router, {<<: *clique, topologyConstraint: {pack: {required: host}}}]
+
+beta:
+  configuration: {<<: *configuration, apiVersion: operator.config.grove.io/v1beta1, leaderElection: {leaderElect: true}}
+  node: *node
+  topology: {<<: *binding, apiVersion: grove.io/v1beta1}
+  set:
+    <<: *set
+    apiVersion: grove.io/v1beta1
+    spec:
+      replicas: 1
+      updateStrategy: {type: Coherent}
+      template:
+        <<: *template
+        topologyConstraint: {topologyName: grove-topology, pack: {required: rack, preferred: host}}
+        podCliqueScalingGroups:
+          - {<<: *group, topologyConstraint: {pack: {required: rack}}, rollingUpdate: &pace {maxUnavailable: 1, progressDeadline: 5m}}
+        cliques: [{<<: *router, rollingUpdate: *pace}, {<<: *clique, topologyConstraint: {pack: {required: host}}}]

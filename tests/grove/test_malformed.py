@@ -10,7 +10,7 @@ import yaml
 
 from tests.support import shared
 from tests.support.cli import run_json
-from tests.support.grove import BUNDLES, write
+from tests.support.grove import BUNDLES, definitions, write
 from topoguard import Engine
 from topoguard.core.snapshot import Snapshot
 from topoguard.loading import Settings, load
@@ -83,13 +83,17 @@ def test_no_real_field_is_taken_for_a_stray_constraint(generation, tmp_path):
             schema = schema.get("items", schema)
         return schema["properties"]
 
-    file = shared(f"data/grove/crds/{generation}/grove.io_podcliquesets.yaml")
-    definition = yaml.load(file.read_bytes(), yaml.CSafeLoader)
-    schema = definition["spec"]["versions"][0]["schema"]["openAPIV3Schema"]
+    shared("data/grove/crds")
+    definition = yaml.load(definitions(generation)[1].read_bytes(), yaml.CSafeLoader)
+    schema = definition["spec"]["versions"][-1]["schema"]["openAPIV3Schema"]
     obj = json.loads(json.dumps(SPECIMENS[generation]["set"]))
     pod = obj["spec"]["template"]["cliques"][1]["spec"]["podSpec"]
-    for field in properties(schema, "spec", "template", "cliques", "spec", "podSpec"):
-        pod.setdefault(field, "any")
+    blanks = {"string": "", "integer": 0, "boolean": False, "array": [], "object": {}}
+    for name, field in properties(schema, "spec", "template", "cliques", "spec", "podSpec").items():
+        pod.setdefault(name, blanks[field["type"]])
     given = write(tmp_path / "set.yaml", [obj])
     [result] = run_json("check", given, "-b", BUNDLES[generation], "-b", "grove-safety")["results"]
-    assert [finding["rule"] for finding in result["findings"]] == ["topology-enabled"]
+    assert {finding["rule"] for finding in result["findings"]} == {
+        "topology-enabled",
+        "no-spread-constraints",
+    }

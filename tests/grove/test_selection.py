@@ -7,6 +7,13 @@ from tests.support.cli import run, run_json
 from tests.support.grove import BUNDLES, clique_set, definitions, topology, write
 
 NEW, OLD = clique_set("new", "rack"), clique_set("old", "rack", generation="multi")
+BETA = clique_set("beta", "rack", generation="beta")
+UNNAMED = {
+    **OLD,
+    "spec": {"template": {**OLD["spec"]["template"], "topologyConstraint": {"packDomain": "rack"}}},
+}
+FIXED = topology("rack", generation="single")
+FREE_FORM = {**FIXED, "spec": {"levels": [{"domain": "row", "key": "example.com/row"}]}}
 
 
 def taken(*args):
@@ -14,20 +21,29 @@ def taken(*args):
 
 
 @pytest.mark.parametrize(
-    ("objects", "version"),
+    ("objects", "major"),
     [
-        ([topology("rack")], "3.2.0"),
-        ([NEW, OLD], "3.2.0"),
-        ([topology("rack", generation="multi"), NEW], "3.2.0"),
-        ([topology("rack"), OLD], "3.2.0"),
-        ([topology("rack", generation="multi")], "2.2.0"),
-        ([OLD], "2.2.0"),
-        ([{**NEW, "spec": {"template": {"cliques": []}}}], "3.2.0"),
-        ([{**NEW, "spec": {"template": {"cliques": ["a"], "topologyConstraint": "rack"}}}], "3.2.0"),
+        ([topology("rack")], "3"),
+        ([NEW, OLD], "3"),
+        ([FIXED, NEW], "3"),
+        ([topology("rack"), OLD], "3"),
+        # Generation 2 was in no release, so it takes what no other generation explains.
+        ([OLD], "3"),
+        ([UNNAMED], "3"),
+        ([FIXED], "1"),
+        ([FIXED, UNNAMED], "1"),
+        ([FIXED, OLD], "2"),
+        ([FREE_FORM], "2"),
+        ([BETA, OLD], "4"),
+        ([topology("rack", generation="beta"), NEW], "4"),
+        ([{**NEW, "spec": {**NEW["spec"], "updateStrategy": {"type": "Coherent"}}}], "4"),
+        ([{**NEW, "spec": {"template": {"cliques": []}}}], "3"),
+        ([{**NEW, "spec": {"template": {"cliques": ["a"], "topologyConstraint": "rack"}}}], "3"),
     ],
 )
-def test_the_objects_choose_the_generation(objects, version, tmp_path):
-    assert taken(write(tmp_path / "objects.yaml", objects)) == {"grove": version, "grove-safety": "1.2.0"}
+def test_the_objects_choose_the_generation(objects, major, tmp_path):
+    bundles = taken(write(tmp_path / "objects.yaml", objects))
+    assert (list(bundles), bundles["grove"][0]) == (["grove", "grove-safety"], major)
 
 
 @pytest.mark.parametrize("which", [0, 1])
@@ -39,7 +55,17 @@ def test_either_definition_outranks_the_objects(generation, which, tmp_path):
 
 
 def test_the_choice_is_said(tmp_path):
-    assert "took grove@2.2.0" in run("check", write(tmp_path / "set.yaml", [OLD])).output
+    assert "took grove@4." in run("check", write(tmp_path / "set.yaml", [BETA])).output
+
+
+@pytest.mark.parametrize(
+    ("version", "bundle", "said"),
+    [("v1beta1", "grove@3", "is newer than grove@3"), ("v1", "grove", "is newer than any of these bundles")],
+)
+def test_a_version_newer_than_the_rules_is_said_to_be_so(version, bundle, said, tmp_path):
+    given = write(tmp_path / "set.yaml", [{**BETA, "apiVersion": f"grove.io/{version}"}])
+    result = run("check", given, "-b", bundle)
+    assert (result.exit_code, said in result.stdout) == (1, True), result.output
 
 
 def test_safety_follows_the_generation_that_is_named(tmp_path):

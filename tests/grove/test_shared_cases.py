@@ -4,7 +4,7 @@ import pytest
 
 from tests.support import shared
 from tests.support.cli import run_json
-from tests.support.grove import case_parameters, judge_case, write
+from tests.support.grove import BUNDLES, case_parameters, judge_case, write
 
 
 @pytest.mark.parametrize("case", case_parameters(lambda case: "operation" in case))
@@ -21,6 +21,11 @@ def test_condition(case, tmp_path):
     conditions = judge_case(case, tmp_path)["conditions"]
     found = [{key: condition[key] for key in ("type", "status", "reason")} for condition in conditions]
     assert found == [condition for condition in [case["expect"]["condition"]] if condition]
+
+
+def test_the_cases_of_generation_4_are_among_them():
+    shared("cases/grove-beta")
+    assert case_parameters(lambda case: case["generation"] == "beta")
 
 
 @pytest.fixture
@@ -53,7 +58,7 @@ def judge_samples(command, folder, bundle, state):
 
 
 @pytest.mark.parametrize("command", ["check", "audit"])
-@pytest.mark.parametrize("bundle", ["grove@1", "grove@2", "grove@3"])
+@pytest.mark.parametrize("bundle", BUNDLES.values())
 def test_no_sample_breaks_a_rule(command, bundle, sample_topologies):
     samples = shared("data/grove/samples")
     results = judge_samples(command, samples, bundle, sample_topologies)
@@ -66,6 +71,7 @@ def test_no_sample_breaks_a_rule(command, bundle, sample_topologies):
     [
         ("alpha.8-tas", "grove@1", []),
         ("operator-samples", "grove@3", []),
+        ("operator-samples", "grove@4", []),
         ("e2e", "grove@3", ["nvlink-group-valid"]),
     ],
 )

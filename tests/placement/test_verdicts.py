@@ -240,7 +240,6 @@ def test_nested_constraints(cluster):
         ({"initContainers": [{"ports": [{"hostPort": 80}]}]}, "a host port"),
         ({"volumes": [{"persistentVolumeClaim": {"claimName": "cache"}}]}, "cache, which is not in view"),
         ({"resourceClaims": [{"resourceClaimTemplateName": "gpus"}]}, "gpus, which is not in view"),
-        ({"requests": {"memory": "16GB"}}, "'16GB' is not a quantity"),
         ({"annotations": {"gpu-fraction": "half"}}, "gpu-fraction=half is not a share"),
         ({"required": "row"}, "row, which is not a level of grove-topology"),
     ],

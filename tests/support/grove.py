@@ -1,13 +1,15 @@
 """Grove objects, and the cases in tests/grove/cases, for tests of the Grove bundles."""
 
+import json
+
 import pytest
 import yaml
 
-from tests.support import ROOT
+from tests.support import ROOT, SHARED
 from tests.support.cli import run_json
 from tests.support.crds import crds
 
-BUNDLES = {"single": "grove@1", "multi": "grove@2", "binding": "grove@3"}
+BUNDLES = {"single": "grove@1", "multi": "grove@2", "binding": "grove@3", "beta": "grove@4"}
 KEYS = {
     "zone": "topology.kubernetes.io/zone",
     "block": "example.com/block",
@@ -17,7 +19,8 @@ KEYS = {
 
 
 def all_cases():
-    files = sorted((ROOT / "tests/grove/cases").glob("*.yaml"))
+    """Those of generation 4 are in ../shared, if that is there."""
+    files = [*sorted((ROOT / "tests/grove/cases").glob("*.yaml")), *SHARED.glob("cases/grove-beta/*.yaml")]
     return [case for file in files for case in yaml.load_all(file.read_bytes(), yaml.CSafeLoader)]
 
 
@@ -30,10 +33,14 @@ def definitions(generation):
     return sorted(crds(f"grove/crds/{generation}").glob("*.yaml"))
 
 
+def api_version(generation):
+    return "grove.io/v1beta1" if generation == "beta" else "grove.io/v1alpha1"
+
+
 def topology(*domains, name="grove-topology", generation="binding", **spec):
     return {
-        "apiVersion": "grove.io/v1alpha1",
-        "kind": "ClusterTopologyBinding" if generation == "binding" else "ClusterTopology",
+        "apiVersion": api_version(generation),
+        "kind": "ClusterTopology" if generation in ("single", "multi") else "ClusterTopologyBinding",
         "metadata": {"name": name},
         "spec": {"levels": [{"domain": domain, "key": KEYS[domain]} for domain in domains], **spec},
     }
@@ -41,19 +48,18 @@ def topology(*domains, name="grove-topology", generation="binding", **spec):
 
 def clique_set(name, domain, topology="grove-topology", generation="binding", pods=2):
     """One clique of `pods` pods with 8 GPUs each, packed into one `domain`."""
-    packing = {"pack": {"required": domain}} if generation == "binding" else {"packDomain": domain}
+    packing = {"packDomain": domain} if generation in ("single", "multi") else {"pack": {"required": domain}}
     container = {"name": "main", "image": "engine", "resources": {"limits": {"nvidia.com/gpu": "8"}}}
     pod = {"schedulerName": "kai-scheduler", "containers": [container]}
+    counts = {"replicas": pods} | ({"minAvailable": pods} if generation == "beta" else {})
     return {
-        "apiVersion": "grove.io/v1alpha1",
+        "apiVersion": api_version(generation),
         "kind": "PodCliqueSet",
         "metadata": {"name": name, "namespace": "default", "labels": {"kai.scheduler/queue": "research"}},
         "spec": {
             "template": {
                 "topologyConstraint": {"topologyName": topology, **packing},
-                "cliques": [
-                    {"name": "worker", "spec": {"roleName": "worker", "replicas": pods, "podSpec": pod}}
-                ],
+                "cliques": [{"name": "worker", "spec": {"roleName": "worker", **counts, "podSpec": pod}}],
             }
         },
     }
@@ -64,8 +70,14 @@ def write(path, objects):
     return path
 
 
+def case_params(case):
+    profiles = {"scheduler.profiles": case["schedulerProfiles"]} if "schedulerProfiles" in case else {}
+    return {"topology.enabled": case["tasEnabled"], **profiles}
+
+
 def case_options(case):
-    return ["-b", BUNDLES[case["generation"]], "--set", f"topology.enabled={str(case['tasEnabled']).lower()}"]
+    settings = (f"--set={name}={json.dumps(value)}" for name, value in case_params(case).items())
+    return ["-b", BUNDLES[case["generation"]], *settings]
 
 
 def judge_case(case, folder):

@@ -6,7 +6,8 @@ bundles:
   - grove-safety
   # - {ref: ./platform, version: ">=1.2,<2"}
 
-# Keep these as the Grove operator has them. --set KEY=VALUE overrides one.
+# These say how the Grove operator is configured. Leave them out if its ConfigMap is among the files or in the
+# cluster, since they then follow it. --set KEY=VALUE overrides one.
 params:
   topology:
     # Default false, which denies every new set that has a constraint.
@@ -16,6 +17,9 @@ params:
   scheduler:
     profiles: [default-scheduler, kai-scheduler]
     default: default-scheduler
+
+# As params, but used only while Grove's configuration is not in view.
+# defaults: {topology.enabled: true}
 
 # featureGates:
 #   ClusterManagedTopologies: true

@@ -131,7 +131,7 @@ def _fix_mismatches(scenario: Scenario, expect: Expectation, rules: RuleSet, tod
 
 
 class _Loader:
-    """Compiles each choice of bundles and parameters once, or again for other objects that these follow."""
+    """Compiles each choice of bundles and parameters once, unless the parameters follow an object of the case."""
 
     def __init__(self) -> None:
         self._compiled: dict[str, list[Compiled]] = {}
@@ -144,8 +144,8 @@ class _Loader:
         for compiled in self._compiled.get(key, ()):
             detected, rules = compiled.selection.detected.items(), compiled.rules
             with suppress(CelError):
-                if all(detects(bundle, source) == held for bundle, held in detected) and (
-                    not rules.observers or scenario.engine(rules).observe() == rules.observed
+                if all(detects(bundle, source) == held for bundle, held in detected) and not (
+                    rules.observers and scenario.engine(rules).observe()
                 ):
                     return compiled
         if key in self._faults:
@@ -160,5 +160,6 @@ class _Loader:
             raise TopoguardError(
                 replace(each, location=each.location or where) for each in error.problems
             ) from None
-        self._compiled.setdefault(key, []).append(compiled)
+        if not compiled.rules.observed:
+            self._compiled.setdefault(key, []).append(compiled)
         return compiled
