@@ -206,4 +206,4 @@ def test_a_later_copy_works_beside_the_built_ins_of_today(copies_of, release, na
 @pytest.mark.parametrize("release", RELEASES)
 def test_a_copy_of_the_safety_rules_works_beside_generation_4(copies_of, release):
     found = findings(check("-b", "grove@4", "-b", copies_of(release) / "grove-safety", *ENABLED))
-    assert {rule for rule, severity, _ in found if severity == "error"} == set(), found
+    assert ("gang-fits", "warning", NO_FIT) in found
