@@ -1,6 +1,11 @@
+from pathlib import Path
+
 import pytest
 
 from tests.cluster.depot import API_VERSION, CRATES, INDEX, SHELVES, SIGNS
+from tests.commands.runbooks import follow
+from tests.support.apiserver import find_binary
+from tests.support.grove_operator import Operator
 
 
 @pytest.fixture(scope="session")
@@ -26,3 +31,18 @@ def install(apiserver):
     names = []
     yield lambda *definitions: names.extend(apiserver.install_crds(definitions))
     apiserver.remove_crds(names)
+
+
+@pytest.fixture
+def operator(apiserver):
+    """Grove's, with nothing installed yet."""
+    with Operator(apiserver) as running:
+        yield running
+
+
+@pytest.fixture
+def runbook(apiserver, tmp_path):
+    """Follows a section against the API server, in tmp_path."""
+    tools = [Path(find_binary("kubectl")).parent]
+    cluster = {"KUBECONFIG": apiserver.kubeconfig, "KUBECACHEDIR": tmp_path / ".kube"}
+    return lambda title, **environment: follow(title, tmp_path, tools, **cluster, **environment)

@@ -8,7 +8,9 @@ import yaml
 
 from tests.support import ROOT
 from tests.support.apiserver import Refused, custom_resource_definition, eventually
+from tests.support.cli import run_json
 from tests.support.crds import CLUSTER_API, crds
+from tests.support.grove import write
 from tests.support.serving import condition, serving
 
 pytestmark = pytest.mark.cluster
@@ -173,3 +175,18 @@ def test_with_the_gate_off_nothing_is_watched(apiserver, make):
         assert watched(server) == ["ConfigMap", "Node"]
         assert "ClusterManagedTopologies" in server.output
         assert "status" not in apiserver.get(cluster)
+
+
+def test_a_stored_class_and_cluster_take_their_manifests_again(apiserver, make, tmp_path):
+    (cluster_class,), _, _, (cluster,) = fleet(make, "one")
+    manifests = write(tmp_path / "manifests.yaml", [cluster_class, cluster])
+    report = run_json("check", manifests, *ON, "--live", "--kubeconfig", apiserver.kubeconfig)
+    assert [(each["operation"], each["allowed"]) for each in report["results"]] == [("UPDATE", True)] * 2
+    with serving(apiserver, *ON) as server:
+        server.settle()
+        for obj in (cluster_class, cluster):
+            # The label keeps it from passing as a mere write-back.
+            apiserver.replace(
+                obj | {"metadata": obj["metadata"] | {"labels": {"sent": "again"}}}, dry_run=True
+            )
+        assert server.metric("topoguard_reviews_total", verdict="allowed") == 2

@@ -1,4 +1,4 @@
-"""The Grove bundles enforced on a real API server, with Grove's and KAI's CRDs."""
+"""The Grove bundles enforced on a real API server, with the CRDs of Grove, KAI and Kueue."""
 
 import contextlib
 
@@ -6,8 +6,9 @@ import pytest
 
 from tests.support.apiserver import Refused, eventually
 from tests.support.cli import run_json
-from tests.support.crds import KAI, crds
+from tests.support.crds import KAI, KUEUE, crds
 from tests.support.grove import BUNDLES, KEYS, clique_set, definitions, topology, write
+from tests.support.grove_operator import in_beta
 from tests.support.serving import Installation, condition, events, serving
 
 pytestmark = pytest.mark.cluster
@@ -142,6 +143,52 @@ def test_a_kai_topology_of_others_is_only_compared(apiserver, becomes):
         apiserver.create(kai("site", "rack", "host"))
         becomes(fabric, DRIFT, "False", "InSync")
         assert apiserver.get(fabric)["status"]["schedulerTopologyStatuses"][0]["topologyReference"] == "site"
+
+
+def test_kueues_topology_is_managed_beside_kais(apiserver, becomes, install):
+    fabric, in_kai = in_beta(topology("rack", "host")), kai("grove-topology")
+    in_kueue = in_kai | {"apiVersion": "kueue.x-k8s.io/v1beta2"}
+    install(crds("grove/crds/beta"), kai_definition(), crds(KUEUE))
+    with serving(apiserver, "-b", "grove@4", "--set", "scheduler.profiles=[kai-scheduler, kueue]"):
+        owner = apiserver.create(fabric)
+        becomes(fabric, DRIFT, "False", "InSync")
+        made = apiserver.get(in_kueue)
+        assert made["spec"] == kai("", "rack", "host")["spec"]
+        assert made["metadata"]["ownerReferences"][0]["uid"] == owner["metadata"]["uid"]
+        statuses = apiserver.get(fabric)["status"]["schedulerTopologyStatuses"]
+        assert {each["schedulerName"]: each["inSync"] for each in statuses} == {
+            "kai-scheduler": True,
+            "kueue": True,
+        }
+
+        apiserver.patch(fabric, {"spec": topology("block", "rack")["spec"]})
+        eventually(lambda: apiserver.get(fabric)["status"]["observedGeneration"] == 2)
+        for mirror in (in_kai, in_kueue):
+            assert apiserver.get(mirror)["spec"] == kai("", "block", "rack")["spec"]
+
+        theirs = apiserver.create(kai("site", "host") | {"apiVersion": in_kueue["apiVersion"]})
+        reference = {"schedulerName": "kueue", "topologyReference": "site"}
+        apiserver.patch(fabric, {"spec": {"schedulerTopologyBindings": [reference]}})
+        assert "Kueue Topology site has the levels" in becomes(fabric, DRIFT, "True", "Drift")["message"]
+        assert apiserver.get(theirs) == theirs
+
+
+def test_what_else_is_in_a_status_is_kept(apiserver, becomes, install):
+    user = in_beta(clique_set("user", "rack"))
+    updating = {"type": "UpdateInProgress", "status": "True", "reason": "Progressing", "message": "1 of 2"}
+    status = {
+        "conditions": [updating | {"lastTransitionTime": "2026-01-01T00:00:00Z"}],
+        "scalingProgress": {"scaleOutReplicaIndices": [1]},
+        "updateProgress": {"inScopeStandalonePodCliques": ["worker"]},
+    }
+    install(crds("grove/crds/beta"))
+    apiserver.create(topology("rack", "host"))
+    before = apiserver.replace_status(apiserver.create(user) | {"status": status})["status"]
+    assert before["scalingProgress"] == status["scalingProgress"]
+    # These rules are older than the fields.
+    with serving(apiserver, "-b", "grove@3", *ENABLED, webhook=False):
+        ours = becomes(user, LEVELS, "False", "AllClusterTopologyLevelsAvailable")
+    assert apiserver.get(user)["status"] == before | {"conditions": [*before["conditions"], ours]}
 
 
 def test_a_topology_in_use_is_guarded(apiserver, becomes, tmp_path):

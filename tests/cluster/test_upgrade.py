@@ -2,17 +2,17 @@
 
 import json
 import re
-from pathlib import Path
 
 import pytest
 import yaml
 
 from tests.cluster.depot import definition
 from tests.commands import widgets
-from tests.commands.runbooks import EXAMPLES, follow
+from tests.commands.runbooks import EXAMPLES
 from tests.support import shared
-from tests.support.apiserver import CRDS, Refused, eventually, find_binary
+from tests.support.apiserver import CRDS, Refused, eventually
 from tests.support.cli import run
+from tests.support.crds import crds
 from tests.support.grove import definitions, topology, write
 from tests.support.serving import condition, serving
 from topoguard.cluster.live import LiveCluster
@@ -135,23 +135,12 @@ def test_fix_writes_nothing_that_the_old_definitions_would_drop(old_grove, live)
     assert old_grove.get(stored) == stored
 
 
-@pytest.fixture
-def runbook(old_grove, tmp_path):
-    def follow_with(title, generation):
-        tools = [Path(find_binary("kubectl")).parent]
-        crds = definitions(generation)[0].parent
-        caches = tmp_path / ".kube"
-        follow(title, tmp_path, tools, KUBECONFIG=old_grove.kubeconfig, KUBECACHEDIR=caches, NEW_CRDS=crds)
-
-    return follow_with
-
-
 @pytest.mark.parametrize(
     ("title", "generation"), [("To generation 3", "binding"), ("To generation 2", "multi")]
 )
 def test_upgrade_runbook(old_grove, runbook, title, generation):
     old_grove.create(old_set())
-    runbook(title, generation)
+    runbook(title, NEW_CRDS=crds(f"grove/crds/{generation}"))
 
 
 def test_pack_domain_runbook(old_grove, runbook):
@@ -162,7 +151,7 @@ def test_pack_domain_runbook(old_grove, runbook):
     old_grove.patch(
         stored, {"spec": {"template": {"topologyConstraint": {"topologyName": "grove-topology"}}}}
     )
-    runbook("From packDomain to pack.required", "binding")
+    runbook("From packDomain to pack.required")
 
 
 @pytest.fixture

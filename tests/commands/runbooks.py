@@ -16,8 +16,9 @@ SECTIONS = {title: "".join(blocks) for title, blocks in zip(_PARTS[::2], _BLOCKS
 
 
 def follow(title, folder, tools=(), **environment):
-    """`tools` are folders to find programs in."""
-    shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
+    """`tools` are folders to find programs in. A later section finds the files as the last one left them."""
+    if not any(folder.iterdir()):
+        shutil.copytree(EXAMPLES, folder, dirs_exist_ok=True)
     path = os.pathsep.join(map(str, [Path(sys.executable).parent, *tools, os.environ["PATH"]]))
     environment = os.environ | {"PATH": path} | {name: str(value) for name, value in environment.items()}
     for step in re.split(r"^\$ ", SECTIONS[title], flags=re.MULTILINE)[1:]:

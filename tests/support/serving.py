@@ -46,6 +46,24 @@ def events(apiserver, obj):
     return apiserver.list("v1", "Event", fieldSelector=f"involvedObject.uid={obj['metadata']['uid']}")
 
 
+def await_reason(apiserver, obj, type, reason):
+    """Returns the condition once it has that reason."""
+
+    def reached():
+        found = condition(apiserver.get(obj), type)
+        assert found.get("reason") == reason
+        return found
+
+    return eventually(reached)
+
+
+def own_events(apiserver, reason):
+    """Those about the server itself, from every test so far."""
+    return apiserver.list(
+        "v1", "Event", fieldSelector=f"involvedObject.name=topoguard-config,reason={reason}"
+    )
+
+
 @contextlib.contextmanager
 def serving(apiserver, *args, server=None, webhook=True):
     """A ready Server. `args` select bundles and parameters; `server` is that section of the config."""
@@ -101,6 +119,12 @@ class Installation:
                 self.apiserver.apply(obj)
             if obj["kind"] in _RBAC_KINDS:
                 self._cleanup.callback(self.apiserver.delete, obj)
+
+    def ship(self):
+        """Mounts the generated config as the Deployment does, and returns the options that select it."""
+        maps = (obj for obj in self.objects if obj["kind"] == "ConfigMap")
+        Mount(self.folder / "mount").show({name: text for obj in maps for name, text in obj["data"].items()})
+        return "--config", self.folder / "mount" / "topoguard.yaml"
 
     def start(self, *args, wait=True, tls_files=True, kubeconfig=None):
         """Starts one more replica, with these further options."""
@@ -192,6 +216,11 @@ class Server:
         families = text_string_to_metric_families(self.request("GET", "/metrics")[1])
         samples = [sample for family in families for sample in family.samples if sample.name == name]
         return sum(sample.value for sample in samples if sample.labels.items() >= labels.items())
+
+    def runs(self, bundle):
+        """Whether that major version, as in grove@4, is in force."""
+        adopted = [line for line in self.logs() if line["message"] in ("ready", "reloaded")]
+        return any(each.startswith(f"{bundle}.") for each in adopted[-1]["bundles"])
 
     def evaluations(self, **labels):
         """By the reconciler. `kind="Policy"` counts the standalone policies."""

@@ -131,7 +131,7 @@ def _fix_mismatches(scenario: Scenario, expect: Expectation, rules: RuleSet, tod
 
 
 class _Loader:
-    """Compiles each choice of bundles and parameters once, unless the parameters follow an object of the case."""
+    """Compiles each choice of bundles and parameters once, unless they follow an object of the case."""
 
     def __init__(self) -> None:
         self._compiled: dict[str, list[Compiled]] = {}

@@ -1,0 +1,6 @@
+# The values of Grove's Helm chart.
+crdInstaller:
+  enabled: true
+config:
+  topologyAwareScheduling:
+    enabled: true
