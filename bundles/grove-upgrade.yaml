@@ -27,4 +27,5 @@ spec:
     - ../policies/grove/lib/evidence.yaml
     - ../policies/grove/lib/installation.yaml
     - ../policies/grove/generations/alpha.yaml
+    - ../policies/grove/versions/gang-sets.yaml
     - ../policies/grove-upgrade

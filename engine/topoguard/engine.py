@@ -66,7 +66,7 @@ class Engine(Evaluator):
     @property
     def notes(self) -> list[str]:
         """Such as which version of a bundle was taken, or that one is off."""
-        return list(self.rules.notes)
+        return self.rules.remarks
 
     def admit(self, obj: Json | None, old: Json | None = None) -> Result:
         """Would it be admitted? As an update of `old`, or else of the stored object. None deletes `old`."""

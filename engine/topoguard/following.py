@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.parameters import Given
-from topoguard.cel import CelError
+from topoguard.cel import CelError, Program
 from topoguard.core.evaluator import Evaluator
 from topoguard.core.results import CONTRADICTED, Finding, Unreadable
 from topoguard.core.rules import Observation, RuleSet
@@ -17,11 +17,11 @@ from topoguard.problems import TopoguardError
 
 
 def following(
-    compile_with: Callable[[Sequence[Given]], Compiled], chosen: Sequence[Given], source: Source
+    compile_with: Callable[[Sequence[Given]], Compiled], chosen: Sequence[Given], sources: Sequence[Source]
 ) -> Compiled:
     """`compile_with` lays what is observed beneath the `chosen` values."""
     compiled = compile_with(())
-    observed, notes = _observe(compiled.rules, source)
+    observed, notes = _observe(compiled.rules, sources)
     origins = compiled.parameters.origins.items()
     set_by_user = {name for name, (layer, _) in origins if any(layer is each for each in chosen)}
     differences = [(each, name) for each in observed for name in _differing(each, compiled.rules)]
@@ -38,20 +38,24 @@ def following(
     return compiled
 
 
-def _observe(rules: RuleSet, source: Source) -> tuple[list[Observation], list[str]]:
-    """And a note if it could not look."""
-    if not rules.observers:
-        return [], []
-    evaluator = Evaluator(rules, Snapshot(base=source))
-    try:
-        observed = evaluator.observe()
-    except Unreadable as error:
-        return [], [f"no parameter follows the cluster: {error.message}"]
-    except CelError as error:
-        raise TopoguardError(f"cannot tell what the parameters should follow: {error.message}") from None
-    withheld = sorted(map(str, evaluator.view.withheld))
-    return observed, [
-        f"no parameter follows a {kind} in the cluster: there is no right to list them" for kind in withheld
+def _observe(rules: RuleSet, sources: Sequence[Source]) -> tuple[list[Observation], list[str]]:
+    """And notes, such as that it could not look."""
+    observed: dict[Program, Observation] = {}
+    withheld: set[str] = set()
+    for source in sources:
+        if len(observed) == len(rules.observers):
+            break
+        evaluator = Evaluator(rules, Snapshot(base=source))
+        try:
+            observed = evaluator.observe() | observed
+        except Unreadable as error:
+            return [], [f"no parameter follows the cluster: {error.message}"]
+        except CelError as error:
+            raise TopoguardError(f"cannot tell what the parameters should follow: {error.message}") from None
+        withheld.update(map(str, evaluator.view.withheld))
+    return list(observed.values()), [each.note for each in observed.values() if each.note] + [
+        f"no parameter follows a {kind} in the cluster: there is no right to list them"
+        for kind in sorted(withheld)
     ]
 
 

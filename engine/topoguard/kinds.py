@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -60,6 +61,13 @@ class Kind(NamedTuple):
 
     def __str__(self) -> str:
         return f"{self.name}.{self.group}" if self.group else self.name
+
+
+def maturity(api_version: str) -> tuple[int, int, int]:
+    """Orders versions as they come out: v1alpha1, v1alpha2, v1beta1, v1, v2alpha1."""
+    if not (found := re.search(r"v(\d{1,9})(?:(alpha|beta)(\d{1,9}))?$", api_version)):
+        return 0, 0, 0
+    return int(found[1]), ["alpha", "beta", None].index(found[2]), int(found[3] or 0)
 
 
 def kind_of(obj: Json) -> Kind:

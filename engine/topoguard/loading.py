@@ -38,9 +38,12 @@ class Settings:
     feature_gates: Mapping[str, bool] = field(default_factory=dict)
 
 
-def load(settings: Settings, source: Source = lambda _: (), places: bool = False) -> Compiled:
-    """`source` decides the version of a bundle that is named without one, and what parameters follow.
+def load(
+    settings: Settings, source: Source = lambda _: (), places: bool = False, followed: Sequence[Source] = ()
+) -> Compiled:
+    """`source` decides the version of a bundle that is named without one.
 
+    Parameters follow the first of `followed` that has something to follow; by default, `source`.
     With `places`, the libraries of placement are there whichever bundles are selected.
     """
     config = settings.config
@@ -60,7 +63,7 @@ def load(settings: Settings, source: Source = lambda _: (), places: bool = False
         with _cached_programs("rules", selection.bundles) as programs:
             return compile_bundles(selection, [defaults, *observed, *chosen], programs, _admission_policies)
 
-    compiled = following(compile_with, chosen, source)
+    compiled = following(compile_with, chosen, followed or [source])
     if compiled.parameters.violations:
         raise TopoguardError(in_file_order(compiled.parameters.violations))
     _check_gates(settings.feature_gates if settings.refs else gates, selection)

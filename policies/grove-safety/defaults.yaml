@@ -31,7 +31,9 @@ spec:
       expression: has(clique.written.spec.minAvailable) || clique.replicas <= 1
       message: ${clique.label} would start with 1 of its ${clique.replicas} pods, since minAvailable now defaults to 1
       fieldPath: ${clique.path}.spec.replicas
-      hint: "write minAvailable: ${clique.replicas} to keep the gang whole, or minAvailable: 1"
+      hint: >-
+        write minAvailable: ${clique.replicas} to keep the gang whole, or minAvailable: 1; if your Grove is
+        older than 0.2, give its definitions with --state or --live
       fix: "{'set': clique.path + '.spec.minAvailable', 'value': clique.replicas}"
 
     - id: pack-domain-converted

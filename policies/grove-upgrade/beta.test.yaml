@@ -27,6 +27,16 @@ spec:
     - name: a group that needs a decision
       set: {"spec.template.podCliqueScalingGroups[0].replicas": 4, "spec.template.podCliqueScalingGroups[0].scaleConfig": {maxReplicas: 2}}
       expect: {findings: [upgrade-min-replicas, upgrade-group-max-replicas], fixedFields: {"spec.template.podCliqueScalingGroups[0].scaleConfig.minReplicas": null}}
+    - name: a v1beta1 manifest may mean a gang of one
+      set:
+        apiVersion: grove.io/v1beta1
+        spec.template.cliques[0].spec.replicas: 8
+        spec.template.cliques[0].spec.autoScalingConfig: {maxReplicas: 9}
+      expect: {findings: [upgrade-min-available-meant], fixedFields: {"spec.template.cliques[0].spec.minAvailable": null}}
+    - name: but not over a stored gang of eight
+      setOld: {apiVersion: grove.io/v1beta1, "spec.template.cliques[2].spec.replicas": 8, "spec.template.cliques[2].spec.minAvailable": 8}
+      set: {apiVersion: grove.io/v1beta1, "spec.template.cliques[2].spec.replicas": 8}
+      expect: {findings: [upgrade-min-available], fixedFields: {"spec.template.cliques[2].spec.minAvailable": 8}}
     - name: generation 3 keeps the defaults
       params: {upgrade.to: 3}
       set: {"spec.template.cliques[2].spec.replicas": 8}
@@ -61,6 +71,9 @@ spec:
     - name: nor while the stored set says so
       setOld: {metadata.resourceVersion: "7"}
       expect: {findings: [], skipped: [upgrade-api-version]}
+    - name: a retired kind has no later version
+      set: {kind: PodGangSet}
+      expect: {findings: [workload-kind-current]}
     - name: a ClusterTopology
       object: ../grove/fixtures/cluster-topology.yaml
       expect: {fixedFields: {apiVersion: grove.io/v1beta1, kind: ClusterTopologyBinding}}
@@ -91,6 +104,21 @@ spec:
       expect:
         findings: [upgrade-crd-installer, {rule: upgrade-values-key, fieldPath: grove.config.topologyAwareScheduling.levels}]
         fixedFields: {grove.crdInstaller.upgradeCRDs: true}
+    - name: known by the image alone
+      set: {crdInstaller: null, image.repository: example.com/grove/grove-operator}
+      expect: {fixedFields: {crdInstaller: {upgradeCRDs: true}}}
+    - name: those of another chart, which has the same key
+      set: {image.repository: example.com/metrics}
+      expect: {findings: [], skipped: []}
+    - name: those that may be of another chart
+      set: {exporter.port: 9400}
+      expect: {findings: [], skipped: [upgrade-crd-installer]}
+    - name: scheduling is on under a key that is gone
+      set: {crdInstaller: {upgradeCRDs: true}, config.clusterTopology.enabled: true}
+      expect: {allowed: false, findings: [upgrade-values-stay-enabled, upgrade-values-key]}
+    - name: and under the new key too
+      set: {crdInstaller: {upgradeCRDs: true}, config: {clusterTopology: {enabled: true}, topologyAwareScheduling: {enabled: true}}}
+      expect: {findings: [upgrade-values-key]}
     - name: a HelmRelease with no values
       object: &release
         apiVersion: helm.toolkit.fluxcd.io/v2
@@ -102,13 +130,37 @@ spec:
       object: *release
       set: {spec.chart.spec.chart: redis, spec.values.config.port: 1}
       expect: {findings: []}
+    - name: one that refers to its chart
+      object: *release
+      set: {spec: {chartRef: {kind: OCIRepository, name: grove}}}
+      expect: {fixedFields: {spec.values.crdInstaller.upgradeCRDs: true}}
+    - name: one whose values are elsewhere
+      object: *release
+      set: {spec.valuesFrom: [{kind: ConfigMap, name: grove-values}]}
+      expect: {findings: [], skipped: [upgrade-crd-installer]}
     - name: an Application
-      object:
+      object: &application
         apiVersion: argoproj.io/v1alpha1
         kind: Application
         metadata: {name: grove}
         spec: {sources: [{chart: redis}, {path: charts, helm: {valuesObject: {crdInstaller: {enabled: false}}}}]}
       expect: {fixedFields: {"spec.sources[1].helm.valuesObject.crdInstaller": {upgradeCRDs: true}, "spec.sources[0].helm": null}}
+    - name: one with its values as text
+      object: *application
+      set: {spec: {source: {chart: grove-charts, helm: {values: "crdInstaller:\n  enabled: true\n  # upgradeCRDs: true\n"}}}}
+      expect: {findings: [{rule: upgrade-crd-installer-written, fieldPath: spec.source.helm.values}]}
+    - name: the same, mended
+      object: *application
+      set: {spec: {source: {chart: grove-charts, helm: {values: "crdInstaller:\n  upgradeCRDs: true\n"}}}}
+      expect: {findings: [], skipped: []}
+    - name: one with the old parameter
+      object: *application
+      set: {spec: {source: {chart: grove-charts, helm: {parameters: [{name: crdInstaller.enabled, value: "true"}]}}}}
+      expect: {findings: [upgrade-crd-installer]}
+    - name: one whose parameter turns it off
+      object: *application
+      set: {spec: {source: {chart: grove-charts, helm: {parameters: [{name: crdInstaller.upgradeCRDs, value: "false"}]}}}}
+      expect: {findings: [{rule: upgrade-crd-installer-written, fieldPath: spec.source.helm.parameters}]}
 ---
 apiVersion: topoguard.io/v1
 kind: Test
@@ -123,6 +175,9 @@ spec:
     - name: too early a start
       state: [{<<: *operator, spec: {template: {spec: {containers: [{image: "example.com/grove-operator:v0.1.0-alpha.9"}]}}}}]
       expect: {findings: [{rule: upgrade-from-tested-release, message: at v0.1.0-alpha.9}]}
+    - name: a release candidate comes before its release
+      state: [{<<: *operator, spec: {template: {spec: {containers: [{image: "grove-operator:v0.1.0-alpha.16-rc1"}]}}}}]
+      expect: {findings: [upgrade-from-tested-release]}
     - name: the tested start
       state:
         - ../grove/fixtures/alpha-definition.yaml

@@ -36,7 +36,9 @@ spec:
         when: size(variables.versions) == 0
         reason: no Deployment of grove-operator in view has a version for its tag
       forEach: version in variables.versions
-      expression: "!semver(version).isLessThan(semver('0.1.0-alpha.16'))"
+      # Semantic versioning would put alpha.12-rc1 after every alpha that is only a number.
+      expression: |
+        semver(version.split('-rc')[0]).compareTo(semver('0.1.0-alpha.16')) >= (version.contains('-rc') ? 1 : 0)
       message: the operator is at v${version}, and Grove tests this upgrade only from v0.1.0-alpha.16
       hint: upgrade to v0.1.0-alpha.16 first
 

@@ -25,15 +25,20 @@ spec:
     - name: minAvailableOf
       description: What it has had so far.
       parameters: [clique]
-      expression: storedAs(clique).written.spec.?minAvailable.orValue(storedAs(clique).replicas)
+      expression: |
+        storedAs(clique).written.spec.?minAvailable.orValue(variables.hadOldDefaults ? storedAs(clique).replicas : 1)
     - name: minReplicasOf
       description: What it has had so far.
       parameters: [member]
-      expression: scalingOf(member).?minReplicas.or(scalingOf(storedAs(member)).?minReplicas).orValue(member.replicas)
+      expression: |
+        scalingOf(member).?minReplicas.or(scalingOf(storedAs(member)).?minReplicas)
+          .orValue(variables.hadOldDefaults ? member.replicas : countsOf(member).?minAvailable.orValue(1))
     - name: maxReplicasOf
       parameters: [member]
       expression: scalingOf(member).?maxReplicas.orValue(0)
   variables:
+    - name: hadOldDefaults
+      expression: "[object, oldObject].exists(set, set != null && set.apiVersion.endsWith('/v1alpha1'))"
     - name: stored
       expression: |
         oldObject == null ? {} : (workload.groupsOf(oldObject) + workload.cliquesOf(oldObject)).groupBy(member, member.label)
@@ -50,6 +55,16 @@ spec:
       fieldPath: ${clique.path}.spec.replicas
       hint: "write minAvailable: ${minAvailableOf(clique)}"
       fix: "{'set': clique.path + '.spec.minAvailable', 'value': minAvailableOf(clique)}"
+
+    - id: upgrade-min-available-meant
+      description: A v1beta1 manifest may mean the new default, or may have had only its version changed.
+      severity: info
+      when: "!variables.hadOldDefaults && oldObject == null"
+      forEach: clique in workload.cliques
+      expression: has(clique.written.spec.minAvailable) || clique.replicas <= 1
+      message: ${clique.label} leaves out minAvailable, so it starts with 1 of its ${clique.replicas} pods
+      fieldPath: ${clique.path}.spec.replicas
+      hint: "if it was written for v1alpha1, or needs all of them, write minAvailable: ${clique.replicas}"
 
     - id: upgrade-min-replicas
       description: An autoscaler whose minReplicas would change with the default has it written out.

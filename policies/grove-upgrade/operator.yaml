@@ -3,8 +3,10 @@ kind: Policy
 metadata: {name: grove-upgrade-operator}
 spec:
   description: The new operator drops the keys that it does not know, without an error.
-  imports: [grove-operator as operator]
+  imports: [grove-configuration as configuration, grove-operator as operator]
   match: {resources: [operator.operatorConfiguration]}
+  matchConditions:
+    - {name: in-force, expression: "!configuration.superseded"}
   rules:
     - id: upgrade-config-stays-enabled
       description: Topology-aware scheduling is enabled under the key that the new operator reads.

@@ -10,51 +10,89 @@ spec:
       apiVersion: helm.sh/v3
       kind: Values
       scope: File
-      recognize: params.upgrade.to == 4 && size(placesIn(object, '', false)) > 0
+      recognize: params.upgrade.to == 4 && (size(placesIn(object, '', false)) > 0 || mayBeGroves(object))
     - {name: release, apiVersion: helm.toolkit.fluxcd.io/v2, kind: HelmRelease, scope: File}
     - {name: application, apiVersion: argoproj.io/v1alpha1, kind: Application, scope: File}
   match: {resources: [values, release, application]}
   matchConditions:
     - {name: to-generation-4, expression: params.upgrade.to == 4}
   functions:
+    - name: imageOf
+      parameters: [values]
+      expression: string(evidence.mapAt(values, 'image').?repository.orValue(''))
+    - name: mayBeGroves
+      description: Other charts can have this key too.
+      parameters: [values]
+      expression: has(evidence.mapAt(values, 'crdInstaller').enabled) && imageOf(values) == ''
     - name: areGroves
-      description: Values do not say which chart they are for, so this goes by keys that only Grove's has.
+      description: Values do not say which chart they are for, so this goes by what only Grove's has.
       parameters: [values]
       expression: |
         cel.bind(config, evidence.mapAt(values, 'config'),
-          sets.intersects(evidence.mapAt(values, 'crdInstaller').keys(), ['enabled', 'upgradeCRDs']) ||
+          imageOf(values).matches('(^|/)grove-operator$') ||
           sets.intersects(config.keys(), ['topologyAwareScheduling', 'clusterTopology']) ||
           has(evidence.mapAt(config, 'scheduler').profiles) || has(evidence.mapAt(config, 'network').autoMNNVLEnabled) ||
-          has(evidence.mapAt(config, 'controllers').podCliqueSet))
+          has(evidence.mapAt(config, 'controllers').podCliqueSet) ||
+          has(evidence.mapAt(values, 'crdInstaller').upgradeCRDs) ||
+          mayBeGroves(values) && sets.contains(['apiVersion', 'kind', 'metadata', 'crdInstaller'] + variables.commonKeys, values.keys()))
     - name: placesIn
       description: The values themselves, or those of Grove as a subchart, each with the start of its paths.
       parameters: [values, path, known]
       expression: |
         known || areGroves(values) ? [{'values': values, 'path': path}]
-          : ['grove', 'grove-charts'].map(key, areGroves(evidence.mapAt(values, key)),
+          : variables.chartNames.map(key, areGroves(evidence.mapAt(values, key)) || mayBeGroves(evidence.mapAt(values, key)),
               {'values': values[key], 'path': path + key + '.'})
-    - name: isGrovesChart
-      parameters: [source]
-      expression: source.?chart.orValue('') in ['grove', 'grove-charts']
-    - name: placesInSource
-      description: Values that are also kept elsewhere are checked there.
+    - name: releaseOf
+      description: Of an Argo CD source, which reads helm.values only where there is no helm.valuesObject.
       parameters: [source, path]
       expression: |
-        cel.bind(helm, evidence.mapAt(source, 'helm'), placesIn(evidence.mapAt(helm, 'valuesObject'), path + '.helm.valuesObject.',
-          isGrovesChart(source) && !sets.intersects(helm.keys(), ['values', 'valueFiles', 'parameters'])))
+        cel.bind(helm, evidence.mapAt(source, 'helm'), {
+          'isGroves': source.?chart.orValue('') in variables.chartNames ||
+            string(source.?repoURL.orValue('')).endsWith('/grove-charts'),
+          'values': evidence.mapAt(helm, 'valuesObject'),
+          'path': path + '.helm.valuesObject.',
+          'hasFiles': has(helm.valueFiles),
+          ?'text': has(helm.valuesObject) ? optional.none() : helm.?values.optMap(text, string(text)),
+          ?'parameter': evidence.listAt(helm, 'parameters')
+            .filter(each, each.?name.orValue('') == 'crdInstaller.upgradeCRDs').last(),
+        })
   variables:
+    - name: chartNames
+      expression: "['grove', 'grove-charts']"
+    - name: commonKeys
+      description: What any chart may have, and so what tells nothing.
+      expression: "['replicaCount', 'image', 'resources', 'nodeSelector', 'tolerations', 'affinity']"
     - name: spec
       expression: evidence.mapAt(object, 'spec')
+    - name: releases
+      expression: |
+        object.kind == 'Values' ? [{'isGroves': false, 'values': object, 'path': '', 'hasFiles': false}]
+          : object.kind == 'HelmRelease' ? [{
+              'isGroves': evidence.mapAt(evidence.mapAt(variables.spec, 'chart'), 'spec').?chart
+                .or(evidence.mapAt(variables.spec, 'chartRef').?name).orValue('') in variables.chartNames,
+              'values': evidence.mapAt(variables.spec, 'values'),
+              'path': 'spec.values.',
+              'hasFiles': has(variables.spec.valuesFrom),
+            }]
+          : [releaseOf(evidence.mapAt(variables.spec, 'source'), 'spec.source')] + evidence.listAt(variables.spec, 'sources')
+              .transformList(i, source, releaseOf(source, 'spec.sources[' + string(i) + ']'))
+    - name: written
+      description: The releases whose upgradeCRDs is decided by text or by a parameter, which no fix can edit.
+      expression: variables.releases.filter(release, has(release.parameter) || has(release.text) && release.isGroves)
     - name: places
       expression: |
-        object.kind == 'Values' ? placesIn(object, '', false)
-          : object.kind == 'HelmRelease' ? placesIn(evidence.mapAt(variables.spec, 'values'), 'spec.values.',
-              isGrovesChart(evidence.mapAt(evidence.mapAt(variables.spec, 'chart'), 'spec')) && !has(variables.spec.valuesFrom))
-          : placesInSource(evidence.mapAt(variables.spec, 'source'), 'spec.source') + evidence.listAt(variables.spec, 'sources')
-              .transformList(i, source, placesInSource(source, 'spec.sources[' + string(i) + ']')).flatten()
+        variables.releases.map(release, !(release in variables.written),
+          placesIn(release.values, release.path, release.isGroves && !release.hasFiles)).flatten()
+    - name: doubt
+      expression: |
+        size(variables.places) + size(variables.written) > 0 ? ''
+          : variables.releases.exists(release, release.isGroves) ? 'the values are kept in another file or object: check that too'
+          : variables.releases.exists(release, mayBeGroves(release.values))
+            ? "values have crdInstaller.enabled, but nothing shows that they are Grove's" : ''
   rules:
     - id: upgrade-crd-installer
       description: The chart's values have crdInstaller.upgradeCRDs, which replaces crdInstaller.enabled.
+      skip: {when: variables.doubt != '', reason: the values are not in view, reasonExpression: variables.doubt}
       forEach: place in variables.places
       expression: |
         cel.bind(installer, evidence.mapAt(place.values, 'crdInstaller'),
@@ -69,6 +107,27 @@ spec:
           {'move': place.path + 'crdInstaller.enabled', 'to': place.path + 'crdInstaller.upgradeCRDs'},
           {'set': place.path + 'crdInstaller.upgradeCRDs', 'value': true},
         ]
+
+    - id: upgrade-crd-installer-written
+      description: The same, where an Application gives its values as text or as parameters.
+      forEach: release in variables.written
+      expression: |
+        has(release.parameter) ? string(release.parameter.?value.orValue('')) == 'true'
+          : release.text.matches(r'(?m)^[^#\n]*\bupgradeCRDs["\x27]?\s*:\s*(?i:true)')
+      message: without crdInstaller.upgradeCRDs, the new chart leaves the old CRDs in place
+      fieldPath: "${release.path.replace('valuesObject.', has(release.parameter) ? 'parameters' : 'values')}"
+      hint: set crdInstaller.upgradeCRDs to true there, in place of enabled, in the same release as the upgrade
+
+    - id: upgrade-values-stay-enabled
+      description: The chart's values enable topology-aware scheduling under the key that the new operator reads.
+      forEach: |
+        stale in variables.places.map(place, cel.bind(config, evidence.mapAt(place.values, 'config'),
+          ['topology', 'clusterTopology'].map(key, evidence.mapAt(config, key).?enabled.orValue(false) == true,
+            {'config': config, 'path': place.path + 'config.' + key + '.enabled'}))).flatten()
+      expression: evidence.mapAt(stale.config, 'topologyAwareScheduling').?enabled.orValue(false) == true
+      message: the new operator ignores ${stale.path}, so the upgrade would turn topology-aware scheduling off
+      fieldPath: ${stale.path}
+      hint: "set config.topologyAwareScheduling: {enabled: true} in the same release as the upgrade"
 
     - id: upgrade-values-key
       description: The chart's values configure no levels or topology name, which the new operator ignores.

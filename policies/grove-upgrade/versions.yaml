@@ -4,6 +4,7 @@ metadata: {name: grove-upgrade-versions}
 spec:
   description: Manifests move to v1beta1 once the cluster serves it.
   imports:
+    - grove-configuration as configuration
     - grove-constraints as constraints
     - grove-installation as installation
     - grove-operator as operator
@@ -15,6 +16,7 @@ spec:
       - {apiVersion: grove.io/v1beta1, kind: ClusterTopologyBinding, scope: Cluster}
   matchConditions:
     - {name: to-generation-4, expression: params.upgrade.to == 4}
+    - {name: in-force, expression: "object.kind != 'OperatorConfiguration' || !configuration.superseded"}
   parameters:
     - name: upgrade.apiVersion
       type: boolean

@@ -6,6 +6,7 @@ import tarfile
 from pathlib import Path
 
 import pytest
+import yaml
 
 from tests.core.kennel import document, write
 from tests.support.cli import run, run_json
@@ -14,6 +15,7 @@ from topoguard.authoring.contents import open_bundle
 from topoguard.bundle import builtin
 from topoguard.bundle.namespaces import Namespace
 from topoguard.bundle.sources import load_bundle
+from topoguard.fields import value_at
 
 STORED = Path(__file__).with_name("v1") / "built-ins"
 COPIES = {f"grove-{major}": f"grove@{major}" for major in "123"} | {
@@ -204,6 +206,11 @@ def test_a_later_copy_works_beside_the_built_ins_of_today(copies_of, release, na
 
 
 @pytest.mark.parametrize("release", RELEASES)
-def test_a_copy_of_the_safety_rules_works_beside_generation_4(copies_of, release):
-    found = findings(check("-b", "grove@4", "-b", copies_of(release) / "grove-safety", *ENABLED))
+def test_a_copy_of_the_safety_rules_works_beside_generation_4(copies_of, release, tmp_path):
+    objects = list(yaml.safe_load_all((STORED / "objects.yaml").read_text()))
+    for clique in (each for obj in objects for each in value_at(obj, ("spec", "template", "cliques")) or ()):
+        clique["spec"]["minAvailable"] = clique["spec"]["replicas"]
+    write(tmp_path / "objects.yaml", *objects)
+    bundles = ("-b", "grove@4", "-b", copies_of(release) / "grove-safety")
+    found = findings(run_json("check", tmp_path, *bundles, *ENABLED))
     assert ("gang-fits", "warning", NO_FIT) in found

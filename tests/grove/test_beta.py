@@ -44,6 +44,14 @@ def test_helm_values_are_checked_and_fixed_in_place(path, tmp_path):
     assert (tmp_path / "values.yaml").read_text() == VALUES.replace("enabled", "upgradeCRDs")
 
 
+def test_fix_announces_no_step_for_a_default_that_the_stored_set_has_already(tmp_path):
+    manifest, stored = (clique_set("chat", "rack", pods=8) for _ in range(2))
+    stored["spec"]["template"]["cliques"][0]["spec"]["minAvailable"] = 1
+    files = write(tmp_path / "set.yaml", [manifest]), "--state", write(tmp_path / "stored.yaml", [stored])
+    said = run("fix", *files, *TO_4, "--set", "upgrade.apiVersion=false").output
+    assert ("Nothing to fix" in said, "another step" in said) == (True, False)
+
+
 def test_fix_names_the_controller_and_leaves_its_object_alone(tmp_path):
     owned = clique_set("chat", "rack", pods=8)
     owned["metadata"]["ownerReferences"] = [

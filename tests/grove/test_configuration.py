@@ -89,6 +89,41 @@ def test_of_those_that_the_chart_left_behind_the_newest_counts(repository):
     assert rules(repository, "check", "objects.yaml", "--state", "state.yaml") == ["topology-enabled"]
 
 
+def test_the_faults_of_one_left_behind_do_not_count(repository):
+    faulty = ON.replace("name: kai-scheduler", "name: kai")
+    for texts, expected in [((faulty, ON), False), ((ON, faulty), True)]:
+        both = [stored(text, name=f"cm-{i}", creationTimestamp=f"202{i}") for i, text in enumerate(texts)]
+        state = write(repository / "state.yaml", both)
+        assert ("config-profile-valid" in rules(repository, "audit", "--state", state)) == expected
+
+
+@pytest.mark.parametrize(("given", "in_state"), ["az", "za"])
+def test_the_given_one_wins_whatever_its_name(repository, given, in_state):
+    write(repository / "new.yaml", [stored(OFF, name=given)])
+    write(repository / "old.yaml", [stored(ON, name=in_state)])
+    report = run_json("check", "objects.yaml", "new.yaml", "--state", "old.yaml", cwd=repository)
+    assert [each["rule"] for result in report["results"] for each in result["findings"]] == [
+        "topology-enabled"
+    ]
+    assert "that differ" not in str(report["notes"])
+    assert "configurations of Grove that differ" in run("check", ".", cwd=repository).stdout
+
+
+def test_one_that_is_deleted_is_no_longer_followed(repository):
+    (repository / "on.yaml").write_text(ON)
+    result = run("plan", "--delete", "on.yaml", "--state", ".", cwd=repository)
+    assert (result.exit_code, "topology.enabled" in result.stdout) == (1, True)
+
+
+def test_a_contradiction_is_a_note_where_it_cannot_be_a_finding(repository):
+    (repository / "grove.yaml").write_text(OFF)
+    (repository / "topoguard.yaml").write_text("params: {topology.enabled: true}\n")
+    said = "topology.enabled is set to true, but"
+    for command in (["fit", "objects.yaml"], ["plan", "objects.yaml"], ["manifests"]):
+        assert f"note: {said}" in run(*command, "--state", ".", cwd=repository).output
+    assert said in Engine(params={"topology.enabled": True}, state=[stored(OFF)]).notes[-1]
+
+
 def test_a_plan_shows_what_turning_it_off_does(repository):
     (repository / "on.yaml").write_text(ON)
     (repository / "off.yaml").write_text(OFF)

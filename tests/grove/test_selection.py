@@ -54,6 +54,12 @@ def test_either_definition_outranks_the_objects(generation, which, tmp_path):
     assert f"grove@{version}".startswith(BUNDLES[generation])
 
 
+def test_a_manifest_does_not_hide_the_later_version_of_its_stored_object(tmp_path):
+    stored = write(tmp_path / "stored.yaml", [NEW | {"apiVersion": BETA["apiVersion"]}])
+    assert taken(write(tmp_path / "set.yaml", [NEW]), "--state", stored)["grove"][0] == "4"
+    assert taken(stored, "--state", tmp_path / "set.yaml")["grove"][0] == "4"
+
+
 def test_the_choice_is_said(tmp_path):
     assert "took grove@4." in run("check", write(tmp_path / "set.yaml", [BETA])).output
 

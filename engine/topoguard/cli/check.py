@@ -8,7 +8,7 @@ import click
 
 from topoguard.cli import options
 from topoguard.cli.output import print_report, progress, report_options
-from topoguard.loading import Settings, load
+from topoguard.loading import Settings
 from topoguard.report.model import FailOn
 from topoguard.runs.judging import check
 
@@ -35,6 +35,6 @@ def command(
     if not paths and not delete:
         raise click.UsageError("give a PATH to check, or --delete PATH")
     with state.open(paths, delete, progress("reading")) as workspace:
-        rules = load(settings, workspace.everything).rules
+        rules = workspace.load(settings).rules
         report = check(rules, workspace, options.today(), progress("judging"))
     print_report(report, output, fail_on)

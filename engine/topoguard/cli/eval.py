@@ -20,7 +20,7 @@ from topoguard.core.rules import RuleSet
 from topoguard.engine import Engine
 from topoguard.files import Document, read_manifests
 from topoguard.kinds import ref_of
-from topoguard.loading import Settings, load
+from topoguard.loading import Settings
 from topoguard.problems import Location, Problem, TopoguardError, did_you_mean
 from topoguard.report.terminal import printable, show_problems
 
@@ -60,7 +60,7 @@ def command(
         # Trying out plain CEL needs no bundle, and should work even while one is faulty.
         mentioned = any(name in expression for name in ("params", f"{PROVIDED}."))
         needs_bundles = policy or settings.refs or settings.params or mentioned
-        compiled = load(settings, workspace.everything) if needs_bundles else None
+        compiled = workspace.load(settings) if needs_bundles else None
         environment = _environment(compiled, policy) if compiled else Environment([*REQUEST_NAMES, "params"])
         try:
             program = environment.compile(expression)

@@ -11,7 +11,7 @@ from topoguard.authoring.explaining import Explanation, explain, find_parts, sou
 from topoguard.authoring.tracing import Reading
 from topoguard.bundle.compiler import Compiled
 from topoguard.cli import options
-from topoguard.loading import Settings, load
+from topoguard.loading import Settings
 from topoguard.problems import TopoguardError
 from topoguard.report.terminal import paint, printable, show_finding
 
@@ -40,7 +40,7 @@ def command(
     with state.open(paths, delete) as workspace:
         if workspace.problems:
             raise TopoguardError(workspace.problems)
-        compiled = load(settings, workspace.everything)
+        compiled = workspace.load(settings)
         parts, explained = find_parts(name, compiled), False
         if not (paths or delete or state):
             click.echo("\n\n".join("\n".join(_definition(part, compiled)) for part in parts))

@@ -9,7 +9,7 @@ import click
 
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
-from topoguard.loading import Settings, load
+from topoguard.loading import Settings
 from topoguard.report.fit import as_json, as_text
 from topoguard.runs.fitting import fit
 
@@ -30,7 +30,7 @@ def command(paths: Sequence[str], state: options.State, settings: Settings, outp
     if not paths and not state:
         raise click.UsageError("give a PATH with workloads, or --state PATH, or --live")
     with state.open(paths, progress=progress("reading")) as workspace:
-        result = fit(load(settings, workspace.everything, places=True).rules, workspace, progress("placing"))
+        result = fit(workspace.load(settings, places=True).rules, workspace, progress("placing"))
     print_problems(result.problems)
     click.echo(_FORMATS[output](result))
     sys.exit(result.exit_status)

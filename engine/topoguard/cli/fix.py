@@ -52,16 +52,16 @@ def _fix_files(
     paths: Sequence[str], write: bool, state: options.State, settings: Settings, output: str
 ) -> tuple[list[Repair], Report]:
     with state.open(paths, progress=progress("reading")) as workspace:
-        workspace = recognized(as_read := workspace, load(settings, workspace.everything).rules)
+        workspace = recognized(as_read := workspace, workspace.load(settings).rules)
         # Without the stored objects, a fix could go further than an update may.
         if write and workspace.state_files.problems:
             refusal = Problem("no file is changed while the state is unreadable")
             raise TopoguardError([*workspace.problems, refusal])
-        fixer = FileFixer(workspace, lambda source: load(settings, source).rules, write, options.today())
+        fixer = FileFixer(workspace, settings, write, options.today())
         repairs = _follow(fixer.run(), output)
         # Lines have moved in what was written, so it is read again.
         after = replace(as_read, given=read_manifests(paths)) if write else fixer.fixed
-        remaining = check(load(settings, after.everything).rules, after, options.today())
+        remaining = check(after.load(settings).rules, after, options.today())
     return repairs, replace(remaining, problems=[*remaining.problems, *fixer.problems])
 
 

@@ -9,7 +9,7 @@ from topoguard.cli.serve import namespace_name
 from topoguard.cluster.manifests import Installation
 from topoguard.cluster.needs import NAME
 from topoguard.files import dump_yaml
-from topoguard.loading import Settings, load
+from topoguard.loading import Settings
 from topoguard.problems import TopoguardError
 from topoguard.report.terminal import printable
 from topoguard.version import __version__
@@ -45,10 +45,10 @@ def command(settings: Settings, state: State, namespace: str, image: str, certif
     with state.open() as workspace:
         if workspace.problems:
             raise TopoguardError(workspace.problems)
-        compiled = load(settings, workspace.everything)
+        compiled = workspace.load(settings)
     objects = Installation(namespace, image, certificate).objects(settings, compiled)
     notes = [
-        *compiled.rules.notes,
+        *compiled.rules.remarks,
         "pinned " + (", ".join(f"{b.name}@{b.version}" for b in compiled.rules.bundles) or "nothing"),
     ]
     if compiled.selection.detected and not state:

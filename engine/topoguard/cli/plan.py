@@ -79,7 +79,7 @@ def command(
             notes.append("--set is part of the change; for a value that holds already, use --from-set")
     with state.open(paths, delete, progress("reading")) as workspace:
         places = bool(edits) or concerns_nodes(workspace)
-        rules = load(before, workspace.state, places).rules, load(after, workspace.everything, places).rules
+        rules = load(before, workspace.state, places).rules, workspace.load(after, places).rules
         result = plan(*rules, workspace, edits, options.today(), progress("judging"))
     result = replace(result, notes=[*notes, *result.notes])
     print_problems(result.after.problems)

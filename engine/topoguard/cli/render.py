@@ -11,7 +11,7 @@ import click
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
 from topoguard.files import dump_yaml
-from topoguard.loading import Settings, load
+from topoguard.loading import Settings
 from topoguard.problems import Problem, TopoguardError
 from topoguard.report.summary import bundles_of
 from topoguard.report.terminal import show_finding
@@ -33,7 +33,7 @@ def command(paths: Sequence[str], state: options.State, settings: Settings, outp
         # Outputs from part of the input would look complete to whatever they are piped into.
         if workspace.problems:
             raise TopoguardError(workspace.problems)
-        objects, report = render(load(settings, workspace.everything).rules, workspace, options.today())
+        objects, report = render(workspace.load(settings).rules, workspace, options.today())
     for entry, finding in report.findings():
         click.echo(show_finding(entry, finding), err=True)
     notes = [*report.rules.notes, *(f"skipped {skip.rule}: {skip.reason}" for skip in report.skipped())]

@@ -9,7 +9,7 @@ import click
 
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
-from topoguard.loading import Settings, load
+from topoguard.loading import Settings
 from topoguard.report.tree import as_html, as_json, as_text
 from topoguard.runs.charting import chart
 
@@ -29,7 +29,7 @@ def command(paths: Sequence[str], state: options.State, settings: Settings, outp
     if not paths and not state:
         raise click.UsageError("say what exists, with a PATH, --state PATH or --live")
     with state.open(paths, progress=progress("reading")) as workspace:
-        result = chart(load(settings, workspace.everything, places=True).rules, workspace, output == "html")
+        result = chart(workspace.load(settings, places=True).rules, workspace, output == "html")
     print_problems(result.problems)
     click.echo(_FORMATS[output](result))
     sys.exit(2 if result.problems else 0)

@@ -28,7 +28,7 @@ class Premises:
             before = self._observed, self._failing
             # What cannot be read just now says nothing about the cluster.
             with suppress(CelError):
-                self._observed = self._engine.observe()
+                self._observed = list(self._engine.observe().values())
             self._failing = {(each.rule, each.message) for each in self._findings()}
             if before != (self._observed, self._failing):
                 return

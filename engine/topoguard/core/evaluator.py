@@ -143,13 +143,13 @@ class Evaluator:
         with Frame(self.view, request or Request("AUDIT")) as frame:
             return program.run(frame)
 
-    def observe(self) -> list[Observation]:
+    def observe(self) -> dict[Program, Observation]:
         """What parameters should follow. Raises CelError."""
-        found = []
+        found = {}
         for program, bundle in self.rules.observers.items():
             match value := to_json(self.compute(program)):
                 case {"source": str(source), "params": dict(params)}:
-                    found.append(Observation(bundle, source, params))
+                    found[program] = Observation(bundle, source, params, str(value.get("note", "")))
                 case _ if value != {}:
                     raise CelError("observes must give {'source': TEXT, 'params': MAP}, or {}")
         return found

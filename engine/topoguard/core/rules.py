@@ -143,6 +143,7 @@ class Observation:
     bundle: str
     source: str
     params: Mapping[str, Any]
+    note: str = ""
 
 
 @dataclass(eq=False)
@@ -176,6 +177,11 @@ class RuleSet:
     def shape_findings(self, obj: Json | None) -> list[Finding]:
         shapes = self.shapes.get(kind_of(obj), ()) if obj else ()
         return [finding for shape in shapes if not shape.fits(obj) for finding in shape.findings(obj)]
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, with the contradictions: for where those cannot be findings."""
+        return [*self.notes, *(each.message for each in self.contradictions)]
 
     @property
     def rules(self) -> list[Rule]:

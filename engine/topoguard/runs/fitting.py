@@ -47,7 +47,7 @@ def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) 
         if progress:
             progress(done, len(subjects))
     notes = [
-        *rules.notes,
+        *rules.remarks,
         *placing.notes,
         *misspelt_kinds(engine, (each for each in read if each.value["kind"] != "Pod")),
     ]

@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import date
 from itertools import groupby
 
-from topoguard.core.rules import RuleSet
-from topoguard.core.snapshot import Source
 from topoguard.engine import Engine
 from topoguard.files import Document, edit_file
 from topoguard.kinds import ref_of
+from topoguard.loading import Settings
 from topoguard.problems import Problem, TopoguardError
 from topoguard.report.repairs import Repair
 from topoguard.runs.fixing import MAX_ROUNDS, Step, fix_object, next_step
@@ -21,8 +20,7 @@ from topoguard.runs.workspace import Workspace
 @dataclass
 class FileFixer:
     workspace: Workspace
-    # The fixes can change which version of a bundle is detected.
-    rules_for: Callable[[Source], RuleSet]
+    settings: Settings
     write: bool
     today: date
     problems: list[Problem] = field(default_factory=list)
@@ -50,7 +48,8 @@ class FileFixer:
         defined = {ref_of(document.value) for document in self.workspace.given.documents}
         for _ in range(MAX_ROUNDS):
             workspace, changed = self.fixed, False
-            engine = workspace.engine(self.rules_for(workspace.everything))
+            # The fixes can change which version of a bundle is detected.
+            engine = workspace.engine(workspace.load(self.settings).rules)
             for document in self.workspace.given.documents:
                 earlier = self._steps.get(document) or Step(document.value)
                 if earlier.failure or not engine.concerns(earlier.object):
@@ -93,7 +92,9 @@ class FileFixer:
         request = engine.applying(self._fixed(document).value)
         if request.old_object and not fix_object(engine, request, self.today).edits:
             following = next_step(engine, request.subject, self.today)
-            if following.edits:
+            # Once stored, a manifest has defaults filled in, so only what is amiss already counts.
+            amiss = {finding.rule for finding in engine.evaluate(request, self.today).findings}
+            if following.edits and any(finding.rule in amiss for finding in following.mended):
                 remark = "another step follows: apply this one, then run fix again"
                 yield _about(document, Repair("note", "", remark, following.mended))
 

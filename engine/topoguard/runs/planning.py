@@ -62,6 +62,7 @@ def plan(
         edited=edited,
         upheaval=upheaval(old_engine, new_engine, workspace.documents) if moves else Upheaval(),
         params=params,
+        notes=[each.message for each in before.contradictions],
         admission=admission.entries,
         effects=[effect for effect in effects if effect.findings or effect.conditions or effect.status],
         outputs=[

@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
+from topoguard.bundle.compiler import Compiled
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot, Source
 from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.files import Document, Manifests, read_manifests
+from topoguard.kinds import Query, maturity, ref_of
+from topoguard.loading import Settings, load
 from topoguard.problems import Problem, TopoguardError
 
 Progress = Callable[[int, int], None]
@@ -49,7 +52,15 @@ class Workspace:
     @property
     def everything(self) -> Source:
         """All objects in view, which is what a bundle's version is detected from."""
-        return Snapshot(_values(self.deleted) + _values(self.given), base=self.state)
+        merged = Snapshot(_values(self.deleted) + _values(self.given), base=self.state)
+
+        # A manifest in an earlier version does not hide that the cluster has a later one.
+        def in_latest_versions(query: Query) -> Iterable[Json] | None:
+            stored = {ref_of(obj): obj["apiVersion"] for obj in self.state(query) or ()}
+            found = merged(query)
+            return found and [_no_earlier_than(stored.get(ref_of(obj)), obj) for obj in found]
+
+        return in_latest_versions
 
     @property
     def problems(self) -> list[Problem]:
@@ -60,9 +71,21 @@ class Workspace:
         """Of two that define one object, the later counts."""
         return [*self.state_files.documents, *self.given.documents]
 
+    def load(self, settings: Settings, places: bool = False) -> Compiled:
+        """Parameters follow the given objects, or else the state as the change leaves it."""
+        return load(settings, self.everything, places, [Snapshot(_values(self.given)), self._proposed()])
+
     def engine(self, rules: RuleSet) -> Engine:
+        return Engine(rules, state=self._proposed())
+
+    def _proposed(self) -> Snapshot:
         stored, gone = [*_values(self.given), *self.edited], [*_values(self.deleted), *self.evicted]
-        return Engine(rules, state=Snapshot.proposing(self.state, stored, gone))
+        return Snapshot.proposing(self.state, stored, gone)
+
+
+def _no_earlier_than(api_version: str | None, obj: Json) -> Json:
+    later = api_version and maturity(api_version) > maturity(obj["apiVersion"])
+    return {**obj, "apiVersion": api_version} if later else obj
 
 
 def _values(manifests: Manifests) -> list[Json]:

@@ -54,13 +54,23 @@ spec:
     - name: namespaces
       description: Anyone who can create a ConfigMap can write one of these, so of several namespaces none is believed.
       expression: variables.stored.map(found, found.namespace).distinct()
-    - name: inForce
-      description: |
-        An optional. One that is not stored yet is the one to come. The chart names each new ConfigMap after its
-        content, and earlier ones can stay behind, so the newest counts.
+    - name: newestIn
+      description: By namespace. The chart names each new ConfigMap after its content, and earlier ones can stay behind.
       expression: |
-        (inputs.files.list() + inputs.configMaps.list().filter(found, found.created == '')).last()
-          .or(size(variables.namespaces) == 1 ? variables.stored.sortBy(found, found.created).last() : optional.none())
+        variables.stored.groupBy(found, found.namespace).transformMap(name, group, group.map(found, found.created).max())
+    - name: superseded
+      description: Whether `object` is such an earlier one.
+      expression: |
+        object.?metadata.?creationTimestamp.optMap(created,
+          string(created) < variables.newestIn[?object.metadata.?namespace.orValue('')].orValue('')).orValue(false)
+    - name: candidates
+      description: One that is not stored yet is the one to come.
+      expression: |
+        optional.ofNonZeroValue(inputs.files.list() + inputs.configMaps.list().filter(found, found.created == ''))
+          .orValue(variables.stored.filter(found,
+            size(variables.namespaces) == 1 && found.created == variables.newestIn[found.namespace]))
+    - name: inForce
+      expression: variables.candidates.last()
     - name: isBeta
       expression: variables.inForce.?isBeta.orValue(false)
     - name: listsLevels
@@ -69,6 +79,9 @@ spec:
   observes: |
     variables.inForce.optMap(found, {
       'source': found.source,
+      'note': variables.candidates.all(other, other.params == found.params) ? ''
+        : 'there are configurations of Grove that differ, and only %s is followed: check each cluster by itself'
+          .format([found.source]),
       'params': found.params.merge({
         ?'grove.namespace': optional.ofNonZeroValue(found.namespace),
         ?'scheduler.profiles': found.params[?'scheduler.profiles'].optMap(names,

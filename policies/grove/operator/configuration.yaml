@@ -5,11 +5,14 @@ spec:
   description: The operator's own configuration, in a file or in its ConfigMap.
   imports:
     - grove-capabilities as grove
+    - grove-configuration as configuration
     - grove-generation as generation
     - grove-levels as levelForms
     - grove-operator as operator
     - lists as lists
   match: {resources: [operator.operatorConfiguration]}
+  matchConditions:
+    - {name: in-force, expression: "!configuration.superseded"}
   variables:
     - name: levelLists
       description: The sections that are enabled and list their own levels.

@@ -5,6 +5,8 @@ spec:
   description: The operator's configuration against what else is installed.
   imports: [grove-configuration as configuration, grove-kai as kai, grove-operator as operator]
   match: {resources: [operator.operatorConfiguration]}
+  matchConditions:
+    - {name: in-force, expression: "!configuration.superseded"}
   # `serve` never judges a configuration, so it watches none of these.
   inputs:
     - name: groups
