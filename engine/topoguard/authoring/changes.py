@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Literal
 
 from topoguard.authoring.contents import (
@@ -18,7 +19,7 @@ from topoguard.authoring.contents import (
 from topoguard.bundle.compiler import Compiled
 from topoguard.bundle.sources import Bundle
 from topoguard.bundle.versions import parts
-from topoguard.core.definitions import Input
+from topoguard.core.definitions import Definition, Input
 from topoguard.core.results import SEVERITIES
 from topoguard.fields import Json, value_at
 
@@ -111,8 +112,13 @@ def _aspects(part: Part, compiled: Compiled) -> Json:
         aspects["kinds"] = set(part.kinds)
     aspects["matchConditions"] = value_at(part.site.document.value, ("spec", "matchConditions"))
     programs = [*part.policy.match_conditions, *programs_within(compiled, part.site)]
-    used = {label_of(compiled, entry): entry for entry in definitions_reached(compiled, programs)}
-    for label, entry in sorted(used.items()):
+    # Two libraries may use one name.
+    for entry in sorted(definitions_reached(compiled, programs), key=partial(_where, compiled)):
         written = {**written_at(compiled.linker.sites[entry]), "description": ""}
-        aspects[f"through {label}"] = (written, entry.query if isinstance(entry, Input) else None)
+        through = aspects.setdefault(f"through {label_of(compiled, entry)}", [])
+        through.append((written, entry.query if isinstance(entry, Input) else None))
     return aspects
+
+
+def _where(compiled: Compiled, entry: Input | Definition) -> tuple[str, str]:
+    return label_of(compiled, entry), compiled.linker.sites[entry].document.value["metadata"]["name"]

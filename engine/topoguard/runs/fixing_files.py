@@ -92,9 +92,8 @@ class FileFixer:
         request = engine.applying(self._fixed(document).value)
         if request.old_object and not fix_object(engine, request, self.today).edits:
             following = next_step(engine, request.subject, self.today)
-            # Once stored, a manifest has defaults filled in, so only what is amiss already counts.
-            amiss = {finding.rule for finding in engine.evaluate(request, self.today).findings}
-            if following.edits and any(finding.rule in amiss for finding in following.mended):
+            # A manifest with nothing amiss only lacks defaults, which it would have once it is stored.
+            if following.edits and (document in self._steps or engine.evaluate(request, self.today).findings):
                 remark = "another step follows: apply this one, then run fix again"
                 yield _about(document, Repair("note", "", remark, following.mended))
 
