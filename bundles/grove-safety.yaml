@@ -13,6 +13,8 @@ spec:
   policies:
     - ../policies/common
     - ../policies/grove-safety
+    - ../policies/workloads/fit.yaml
+    - ../policies/workloads/guards.yaml
     # For a copy or archive of an earlier grove, which lacks them.
     - ../policies/grove/lib/provider.yaml
     - ../policies/grove/lib/forms.yaml

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from copy import deepcopy
 from dataclasses import replace
 from datetime import UTC, date, datetime
@@ -13,7 +13,7 @@ from typing import Any
 from topoguard.bundle.config import Config
 from topoguard.cel import CelError
 from topoguard.core.evaluator import Evaluator
-from topoguard.core.results import Request, Result
+from topoguard.core.results import Forbidden, Request, Result
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot, World, keeping_uid
 from topoguard.fields import Json
@@ -142,12 +142,23 @@ class Engine(Evaluator):
 
     def auditing_everything(self) -> list[Request]:
         """Every object that a policy matches by kind, and every standalone policy."""
-        resources: dict[Kind, Resource] = {}
-        for policy in self.rules.policies:
-            for resource in policy.audited(self.view.kinds.values()):
-                resources.setdefault(resource.kind, resource)
-        objects = [obj for resource in resources.values() for obj in self.world(Query(resource)) or ()]
-        return [Request("AUDIT", obj) for obj in objects] + self.auditing_standalone()
+        kinds = self.view.kinds.values()
+        resources = [resource for policy in self.rules.policies for resource in policy.audited(kinds)]
+        return [Request("AUDIT", obj) for obj in self.existing(resources)] + self.auditing_standalone()
+
+    def existing(self, resources: Iterable[Resource]) -> Iterator[Json]:
+        """Each object that one of these covers, in the version of the first of its kind."""
+        by_kind: dict[Kind, list[Resource]] = {}
+        for resource in resources:
+            by_kind.setdefault(resource.kind, []).append(resource)
+        for kind, alike in by_kind.items():
+            try:
+                objects = self.world(Query(alike[0])) or ()
+                yield from (obj for obj in objects if any(each.covers(obj) for each in alike))
+            except Forbidden:
+                if not all(each.optional for each in alike):
+                    raise
+                self.view.withheld.add(kind)
 
     def _discover(self, places: bool) -> None:
         """With `places`, the state then holds each object under the name that `put` and `remove` give it."""

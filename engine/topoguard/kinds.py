@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
@@ -96,6 +97,13 @@ def ref_of(obj: Json) -> Ref:
     return Ref(kind_of(obj), metadata.get("namespace") or "", name)
 
 
+class Narrowing(NamedTuple):
+    """A test of an object, and the same in CEL for an API server to make."""
+
+    holds: Callable[[Json], bool]
+    text: str
+
+
 @dataclass(frozen=True, slots=True)
 class Resource:
     """A kind as the API serves it. `version` is the one to ask a cluster for."""
@@ -104,6 +112,9 @@ class Resource:
     version: str
     plural: str
     scope: Scope | None
+    # Which of its objects are meant, and whether to do without them where there is no right to list them.
+    only: Narrowing | None = field(default=None, compare=False)
+    optional: bool = field(default=False, compare=False)
 
     @classmethod
     def of(
@@ -118,6 +129,9 @@ class Resource:
     @property
     def api_version(self) -> str:
         return f"{self.kind.group}/{self.version}".removeprefix("/")
+
+    def covers(self, obj: Json) -> bool:
+        return kind_of(obj) == self.kind and (not self.only or self.only.holds(obj))
 
     def placed(self, obj: Json) -> Json:
         """The object with the namespace that the API server would store it under."""

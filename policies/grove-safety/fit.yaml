@@ -1,25 +1,5 @@
 apiVersion: topoguard.io/v1
 kind: Policy
-metadata: {name: gang-fit}
-spec:
-  description: Gangs that could not start even with nothing else running.
-  imports: [gang-placement as placement, kai-placement as kai, provided as provided]
-  match: {resources: [provided.workloads]}
-  rules:
-    - id: gang-fits
-      description: The gang's KAI queue takes it, some node can hold each pod, and the scheduler would find it a place on the empty cluster.
-      severity: warning
-      skip:
-        when: "!placement.capacityKnown && size(kai.queueNames) == 0 || placement.ever.verdict == 'unknown'"
-        reason: no Nodes in view that report their capacity
-        reasonExpression: "placement.capacityKnown ? placement.ever.doubts[0] : ''"
-      forEach: cause in placement.ever.causes
-      message: ${cause.message}
-      fieldPath: ${cause.path}
-      hint: ${cause.hint}
----
-apiVersion: topoguard.io/v1
-kind: Policy
 metadata: {name: grove-fit}
 spec:
   description: Whether a set can start, and whether its pods run where it requires.

@@ -5,36 +5,21 @@ spec:
   description: Grove lets a topology be edited or deleted under running sets, whose new pods then run unconstrained.
   imports:
     - grove-capabilities as grove
-    - grove-constraints as constraints
     - grove-generation as generation
     - grove-levels as levelForms
-    - grove-sets as workload
     - grove-topologies as topology
     - lists as lists
+    - topology-guards as guards
   match: {resources: [generation.topology]}
   matchConditions:
     - name: not-overridden
-      expression: |
-        (object == null ? oldObject : object).metadata.?annotations[?'topoguard.io/allow-disruption']
-          .orValue('') != 'true'
+      expression: "!guards.overridden"
     - name: not-the-operator-turning-it-off
       expression: "!grove.configuresLevels || params.topology.enabled"
-  inputs:
-    - name: sets
-      resource: workload.podCliqueSet
-      filter: constraints.constrained && !has(object.metadata.deletionTimestamp)
-      projection: |
-        {
-          'name': object.metadata.namespace + '/' + object.metadata.?name.orValue(''),
-          'domains': topology.domains.map(use, use.name).distinct(),
-          'nestings': topology.nestings.map(pair, [pair.outer, pair.inner.name]).distinct(),
-        }
-      indexes:
-        topology: topology.topologyName
   functions:
     - name: usersOf
       parameters: [domain]
-      expression: variables.users.map(set, domain in set.domains, set.name)
+      expression: guards.namesOf(guards.users.filter(user, domain in user.levels))
     - name: keysByDomain
       parameters: [version]
       expression: |
@@ -42,8 +27,6 @@ spec:
           : generation.broadestFirst(version.spec.levels).groupBy(level, level.domain)
               .transformMap(domain, found, found[0].key)
   variables:
-    - name: users
-      expression: inputs.sets.lookup('topology', oldObject.metadata.name)
     - name: before
       expression: keysByDomain(oldObject)
     - name: after
@@ -52,18 +35,16 @@ spec:
       description: The sets in which a parent becomes narrower than its child.
       expression: |
         cel.bind(old, variables.before.keys(), cel.bind(new, variables.after.keys(), old == new ? []
-          : variables.users.map(set, set.nestings.exists(pair,
-              topology.isNarrower(new, pair[0], pair[1]) && !topology.isNarrower(old, pair[0], pair[1])), set.name)))
-    - name: override
-      expression: "'to go ahead anyway, annotate the topology with topoguard.io/allow-disruption=true'"
+          : guards.namesOf(guards.users.filter(user, user.nestings.exists(pair,
+              topology.isNarrower(new, pair[0], pair[1]) && !topology.isNarrower(old, pair[0], pair[1]))))))
   rules:
     - id: topology-in-use
       description: A topology that sets use is not deleted, unless it is already terminating.
       operations: [DELETE]
-      expression: has(oldObject.metadata.deletionTimestamp) || size(variables.users) == 0
+      expression: has(oldObject.metadata.deletionTimestamp) || size(guards.users) == 0
       message: the topology is in use by
-      names: variables.users.map(set, set.name)
-      hint: delete those sets first; ${variables.override}
+      names: guards.namesOf(guards.users)
+      hint: delete those workloads first; ${guards.override}
 
     - id: level-in-use
       description: A level that sets use is not removed.
@@ -73,7 +54,7 @@ spec:
       message: the level ${domain} is in use by
       names: usersOf(domain)
       fieldPath: spec.levels
-      hint: keep the level until those sets are gone; ${variables.override}
+      hint: keep the level until those workloads are gone; ${guards.override}
 
     - id: level-order-in-use
       description: Levels are not reordered so that a set's parent becomes narrower than its child.
@@ -82,7 +63,7 @@ spec:
       message: in this order, a constraint is narrower than one below it in
       names: variables.inverted
       fieldPath: spec.levels
-      hint: keep the order until those sets are gone; ${variables.override}
+      hint: keep the order until those workloads are gone; ${guards.override}
 
     - id: level-key-in-use
       description: With a new key, a level's new pods are packed by another label than its running ones.

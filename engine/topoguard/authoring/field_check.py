@@ -105,9 +105,8 @@ class _Reader:
             self._field_path(part.spec.field_path, part.site.at("fieldPath"), subject)
 
     def read_providers(self) -> None:
-        for namespace in self._namespaces.values():
-            for _, resource, definition in namespace.providers:
-                self._run(definition.program, self._kind(resource.kind), {})
+        for _, resource, definition in self._compiled.libraries.providers:
+            self._run(definition.program, self._kind(resource.kind), {})
 
     def _field_path(self, text: str, site: Site, guess: Guess) -> None:
         """As far as it is literal, apart from indexes."""

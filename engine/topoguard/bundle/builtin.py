@@ -7,6 +7,7 @@ from pathlib import Path
 
 from topoguard.bundle.sources import Bundle, load_bundle, read_documents
 from topoguard.bundle.versions import parts
+from topoguard.fields import Json
 from topoguard.files import Document
 
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -16,14 +17,24 @@ ROOT = _CHECKOUT if _PACKAGE.parent.name == "engine" else _PACKAGE / "builtin"
 
 
 @cache
+def _written() -> dict[Path, Json]:
+    return {path: read_documents(path)[0].value for path in sorted((ROOT / "bundles").glob("*.yaml"))}
+
+
+@cache
 def manifests() -> dict[str, dict[Path, list[str]]]:
     """By name, the highest first: each manifest, with its version and then those that it supersedes."""
-    written = {path: read_documents(path)[0].value for path in (ROOT / "bundles").glob("*.yaml")}
+    written = _written()
     index: dict[str, dict[Path, list[str]]] = {}
     for path in sorted(written, key=lambda path: parts(written[path]["spec"]["version"]), reverse=True):
         name, spec = written[path]["metadata"]["name"], written[path]["spec"]
         index.setdefault(name, {})[path] = [spec["version"], *spec.get("supersedes", ())]
     return dict(sorted(index.items()))
+
+
+def suggestions() -> dict[str, list[str]]:
+    """By name, the kinds that make it worth loading to see whether it would judge an object."""
+    return {each["metadata"]["name"]: each["spec"].get("suggestedFor", []) for each in _written().values()}
 
 
 def all_manifests() -> list[Path]:

@@ -66,6 +66,7 @@ def compile_bundles(
     placement, observers = libraries.built_in(PLACEMENT), libraries.observers()
     policies, shapes = list(sites), compiler.shapes()
     provided = {name: definition.program for name, definition in libraries.provided.variables.items()}
+    provided["owner"] = libraries.users.variables["owner"].program
     idle = (policy.name for policy in policies if not (policy.standalone or policy.resources))
     notes = [f"policy {name} judges nothing: no selected bundle provides for a kind" for name in idle]
     compiler.check_unique(policies)

@@ -8,8 +8,9 @@ from functools import cached_property
 from topoguard.bundle import builtin
 from topoguard.bundle.expressions import Site
 from topoguard.bundle.namespaces import REQUEST_NAMES, Linker, Namespace
-from topoguard.bundle.providers import PROVIDED, provided, provider
+from topoguard.bundle.providers import PROVIDED, Provider, provided, provider
 from topoguard.bundle.sources import Bundle, Unit
+from topoguard.bundle.users import USERS, provided_users
 from topoguard.cel import Program
 from topoguard.problems import did_you_mean
 
@@ -23,10 +24,16 @@ class Libraries:
     def __init__(self, bundles: Sequence[Bundle], active: Sequence[Bundle], linker: Linker) -> None:
         self.namespaces: dict[Unit, Namespace] = {}
         self._linker, self._importing = linker, list[Unit]()
+        self._provided_by: dict[Unit, list[Provider]] = {}
         self._named: dict[tuple[str, bool, str], Unit] = {}
         self._owners = {unit: bundle for bundle in bundles for unit in bundle.units}
+        copies = [bundle for bundle in active if _is_shipped(bundle) and not builtin.includes(bundle)]
+        copied = {rule for bundle in copies for unit in bundle.units for rule in _rule_ids(unit)}
         for unit in sorted(self._owners, key=self._rank):
             bundle = self._owners[unit]
+            # Several built-ins hold the same policy, and an edited copy's stands in for them all.
+            if copied.intersection(_rule_ids(unit)) and builtin.includes(bundle):
+                continue
             # A policy that is not in force clashes with none that is.
             self._register(unit, _is_shipped(bundle) if unit.model.kind == "Library" else bundle in active)
         chosen = set(self._named.values())
@@ -42,8 +49,10 @@ class Libraries:
         if unit.model.kind == "Library":
             for i, name in enumerate(unit.model.spec.exports):
                 namespace.exports += filter(None, [self._import(name, site.at("exports", i), bundle)])
-            for i, spec in enumerate(unit.model.spec.provides):
-                namespace.providers.append((spec, *provider(namespace, spec, site.at("provides", i))))
+            provides = enumerate(unit.model.spec.provides)
+            self._provided_by[unit] = [
+                provider(namespace, spec, site.at("provides", i)) for i, spec in provides
+            ]
         self.namespaces[self._importing.pop()] = namespace
         return namespace
 
@@ -55,6 +64,16 @@ class Libraries:
 
     @cached_property
     def provided(self) -> Namespace:
+        unit, self.namespaces[unit] = provided(self.providers, self._linker)
+        return self.namespaces[unit]
+
+    @cached_property
+    def users(self) -> Namespace:
+        unit, self.namespaces[unit] = provided_users(self.providers, self._linker)
+        return self.namespaces[unit]
+
+    @cached_property
+    def providers(self) -> list[Provider]:
         providing = [
             unit
             for unit in self.units
@@ -65,9 +84,8 @@ class Libraries:
         for unit in set(providing).intersection(self._importing):
             message = f"a library that provides cannot import '{PROVIDED}', even through another"
             self._linker.workshop.report(Site(unit.document, ("spec", "imports")), message)
-        ready = [self.namespace(unit) for unit in providing if unit not in self._importing]
-        unit, self.namespaces[unit] = provided(ready, self._linker)
-        return self.namespaces[unit]
+        ready = [unit for unit in providing if unit not in self._importing and self.namespace(unit)]
+        return [each for unit in ready for each in self._provided_by[unit]]
 
     def observers(self) -> dict[Program, str]:
         """The `observes` of every selected library, whether or not anything imports it, with its bundle."""
@@ -127,18 +145,23 @@ class Libraries:
 
     def _import(self, name: str, site: Site, bundle: Bundle) -> Namespace | None:
         # A user's library of that name hides `provided` from their own policies alone.
-        unit = None if name == PROVIDED and _is_shipped(bundle) else self._find(name, _is_shipped(bundle))
+        is_own = name in (PROVIDED, USERS)
+        unit = None if is_own and _is_shipped(bundle) else self._find(name, _is_shipped(bundle))
         if unit and unit not in self._importing:
             return self.namespace(unit)
         if unit:
             self._linker.workshop.report(site, f"'{name}' imports itself through this")
-        elif name == PROVIDED:
-            return self.provided
+        elif is_own:
+            return self.provided if name == PROVIDED else self.users
         else:
-            known = [PROVIDED, *(known for kind, _, known in self._named if kind == "Library")]
+            known = [PROVIDED, USERS, *(known for kind, _, known in self._named if kind == "Library")]
             hint = did_you_mean(name, known) or "add the bundle that has it to uses or extends"
             self._linker.workshop.report(site, f"there is no library '{name}'", hint)
         return None
+
+
+def _rule_ids(unit: Unit) -> list[str]:
+    return [rule.id for rule in unit.model.spec.rules] if unit.model.kind == "Policy" else []
 
 
 def _is_shipped(bundle: Bundle) -> bool:

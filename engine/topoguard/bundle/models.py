@@ -64,6 +64,8 @@ class ResourceSpec(Model):
 class NamedResource(ResourceSpec):
     name: Identifier
     shape: dict[str, Any] | None = Field(None, description="The field types that rules assume.")
+    only: Cel | None = Field(None, description="Over object alone, in the API server's CEL: which are meant.")
+    optional: bool = Field(False, description="Without the right to list them, they are passed over.")
     recognize: Cel | None = Field(
         None, description="Over object: whether a file with no kind is one of these."
     )
@@ -293,6 +295,7 @@ class BundleSpec(Model):
     overrides: dict[Name, Override] = Field({}, description="By rule id.")
     feature_gate: Identifier | None = Field(None, description="The bundle is off unless this gate is on.")
     detect: Detect | None = None
+    suggested_for: list[str] = Field([], description="Of a built-in: kinds for which the summary names it.")
 
 
 class Envelope(Model):

@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from topoguard.bundle.expressions import Site, Workshop
-from topoguard.bundle.models import Definitions, InputSpec, ProviderSpec, ResourceRef, Target
+from topoguard.bundle.models import Definitions, InputSpec, ResourceRef, Target
 from topoguard.cel import CelError, Environment, Function, Program
 from topoguard.cel.values import TYPE_NAMES
 from topoguard.core.definitions import Definition, Input, Names
@@ -17,7 +17,7 @@ from topoguard.core.inputs import INPUT_FUNCTIONS
 from topoguard.fields import Json
 from topoguard.files import Document
 from topoguard.files.embedded import held_in
-from topoguard.kinds import Kind, Query, Resource
+from topoguard.kinds import Kind, Narrowing, Query, Resource
 from topoguard.placement.functions import PLACEMENT_FUNCTIONS
 from topoguard.problems import did_you_mean
 
@@ -78,7 +78,6 @@ class Namespace:
         self.aliased: dict[str, Namespace] = {}
         # The libraries that come along when this one is imported with no alias.
         self.exports: list[Namespace] = []
-        self.providers: list[tuple[ProviderSpec, Resource, Definition]] = []
         self.name = site.document.value["metadata"]["name"]
         self._included: set[str] = set()
         self._hosts = (*INPUT_FUNCTIONS, *PLACEMENT_FUNCTIONS, _EMBEDDED, *hosts)
@@ -191,7 +190,9 @@ class Namespace:
     def define(self, spec: Definitions) -> None:
         for position, named in enumerate(spec.resources):
             place = self.site.at("resources", position)
-            self._add(self.resources, named.name, self.kinds(place, named), place.at("name"))
+            only = self._narrowing(place.at("only"), named.only) if named.only else None
+            resource = replace(self.resource(place, named), only=only, optional=named.optional)
+            self._add(self.resources, named.name, [resource], place.at("name"))
         inputs = [Input(entry.name) for entry in spec.inputs]
         variables = [Definition(entry.name) for entry in spec.variables]
         self._declare(self.inputs, "inputs", inputs)
@@ -218,6 +219,10 @@ class Namespace:
                 if program := self.optional(place, getattr(named, key)):
                     found.append((self.resource(place, named), program))
 
+    def _narrowing(self, site: Site, text: str) -> Narrowing:
+        program = self.workshop.compile(Environment(["object"], cache=self.workshop.cache), site, text)
+        return Narrowing(partial(_may_be_meant, program), text.strip())
+
     def _declare(self, table: dict[str, Any], key: str, entries: Sequence[Input | Definition]) -> None:
         for position, entry in enumerate(entries):
             place = self.linker.sites[entry] = self.site.at(key, position)
@@ -238,7 +243,8 @@ class Namespace:
         query = self.query(site, spec)
         declared.query = query and replace(query, field_selector=spec.field_selector)
         declared.groups = spec.groups if spec.groups and self.holds(site.at("enabled"), spec.enabled) else ()
-        declared.optional, declared.watched = spec.optional, self.holds(site.at("watched"), spec.watched)
+        declared.optional = spec.optional or bool(query and query.resource.optional)
+        declared.watched = self.holds(site.at("watched"), spec.watched)
         declared.filter = self.optional(site.at("filter"), spec.filter)
         declared.projection = self.optional(site.at("projection"), spec.projection)
         declared.indexes = {
@@ -250,6 +256,14 @@ class Namespace:
             self.workshop.report(
                 site.at("name"), f"an input is made from one object, so cannot read {forbidden.pop()}"
             )
+
+
+def _may_be_meant(program: Program, obj: Json) -> bool:
+    """An object that the test cannot read is judged, and so gets its finding."""
+    try:
+        return program.evaluate({"object": obj}) is not False
+    except CelError:
+        return True
 
 
 def _call_cached(definition: Definition, scope: Evaluation, *arguments: Any) -> Any:

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
@@ -38,11 +38,19 @@ class TopologyRef(_Computed):
     # As Kind.group.
     kind: str
     name: str
+    # A gang that brings its own is placed by these, whatever is provided under that name.
+    levels: list[Level] | None = None
 
 
 class Topology(TopologyRef):
     levels: list[Level]
     node_selector: dict[str, str] = {}
+
+
+class Rivals(_Computed):
+    pod_label: str
+    # Empty for all.
+    namespace: str = ""
 
 
 class PodSet(_Computed):
@@ -66,8 +74,12 @@ class Gang(_Computed):
     queue: str | None = None
     # The part of the cluster that it asks for, where the scheduler has several.
     pool: str | None = None
+    # What its provider could not tell, and might keep it from starting.
+    doubts: list[str] | None = None
     required: str = ""
     preferred: str = ""
+    # Each copy shares its required domain with no other, nor with these pods.
+    exclusive: Rivals | None = None
     copies: Count = 1
     min_copies: Count = 1
     # By label, a pattern that the pods of this node match; and the labels that tell its copies apart.
@@ -83,48 +95,71 @@ class Gang(_Computed):
         return self
 
 
-def provider(namespace: Namespace, spec: ProviderSpec, site: Site) -> tuple[Resource, Definition]:
+class Provider(NamedTuple):
+    what: str
+    resource: Resource
+    definition: Definition
+
+
+def provider(namespace: Namespace, spec: ProviderSpec, site: Site) -> Provider:
     resource, what = namespace.resource(site.at("resource"), spec.resource), spec.what
     definition = Definition(f"{resource.kind.name} {what}", shared=what == "topologies")
     definition.program = namespace.compile(site.at(what), spec.gangs or spec.topologies or "")
     namespace.linker.sites[definition] = site
     if definition.shared and (read := namespace.linker.reach([definition.program]) & REQUEST_NAMES):
         namespace.workshop.report(site.at(what), f"topologies come from inputs, not {min(map(str, read))}")
-    return resource, definition
+    return Provider(what, resource, definition)
 
 
-def provided(libraries: Iterable[Namespace], linker: Linker) -> tuple[Unit, Namespace]:
+def provided(providers: Sequence[Provider], linker: Linker) -> tuple[Unit, Namespace]:
     """A library like any other, written here to ask each provider in turn."""
-    sources, topologies, gangs = Names(), ["[]"], ["[]"]
+    topologies, gangs, narrowed = ["[]"], ["[]"], []
     first: dict[tuple[str, Kind], Definition] = {}
     kinds: dict[str, list[Resource]] = {"gangs": [], "topologies": []}
-    for spec, resource, definition in (entry for library in libraries for entry in library.providers):
-        if (other := first.setdefault((spec.what, resource.kind), definition)) is not definition:
-            message = f"{spec.what} of {resource.kind} are already provided at {linker.sites[other].locate()}"
+    for number, (what, resource, definition) in enumerate(providers):
+        kind, value = json.dumps(str(resource.kind), ensure_ascii=False), f"providers.p{number}"
+        kinds[what].append(resource)
+        if what == "gangs" and resource.only:
+            narrowed.append(f"covers({number}, object) && {value} != [] ? asGangs({kind}, {value})")
+            continue
+        if (other := first.setdefault((what, resource.kind), definition)) is not definition:
+            message = f"{what} of {resource.kind} are already provided at {linker.sites[other].locate()}"
             linker.workshop.report(linker.sites[definition].at("resource"), message)
-        name, kind = f"p{len(sources.variables)}", json.dumps(str(resource.kind), ensure_ascii=False)
-        sources.variables[name] = definition
-        kinds[spec.what].append(resource)
-        if spec.gangs:
-            gangs.insert(0, f"kindOf(object) == {kind} ? asGangs({kind}, providers.{name})")
+        if what == "gangs":
+            gangs.insert(0, f"kindOf(object) == {kind} ? asGangs({kind}, {value})")
         else:
-            topologies.append(f"asTopologies({kind}, providers.{name})")
-    expressions = {"gangs": " : ".join(gangs), "topologies": " + ".join(topologies)}
-    variables = [{"name": name, "expression": text} for name, text in expressions.items()]
-    written = {"apiVersion": API_VERSION, "kind": "Library", "metadata": {"name": PROVIDED}}
-    [document] = parse_documents(json.dumps({**written, "spec": {"variables": variables}}).encode(), PROVIDED)
+            topologies.append(f"asTopologies({kind}, {value})")
+    expressions = {"gangs": " : ".join(narrowed + gangs), "topologies": " + ".join(topologies)}
+    spec = {"variables": [{"name": name, "expression": text} for name, text in expressions.items()]}
+    covers = Function("covers", lambda number, obj: providers[number].resource.covers(_present(obj)), 2)
+    resources = {"workloads": kinds["gangs"], "topologyKinds": kinds["topologies"]}
+    return written_here(PROVIDED, spec, providers, resources, linker, (*_HOSTS, covers))
+
+
+def written_here(
+    name: str,
+    spec: Json,
+    providers: Sequence[Provider],
+    resources: Mapping[str, list[Resource]],
+    linker: Linker,
+    hosts: Sequence[Function],
+) -> tuple[Unit, Namespace]:
+    """A library whose expressions know the value of each provider as `providers.pN`."""
+    written = {"apiVersion": API_VERSION, "kind": "Library", "metadata": {"name": name}, "spec": spec}
+    [document] = parse_documents(json.dumps(written).encode(), name)
     library = Library.model_validate(document.value)
-    namespace = Namespace(Site(document, ("spec",)), linker, _HOSTS)
-    namespace.roots["providers"] = sources
-    namespace.resources |= {"workloads": kinds["gangs"], "topologyKinds": kinds["topologies"]}
+    namespace = Namespace(Site(document, ("spec",)), linker, hosts)
+    definitions = {f"p{number}": each.definition for number, each in enumerate(providers)}
+    namespace.roots["providers"] = Names(variables=definitions)
+    namespace.resources |= resources
     namespace.define(library.spec)
     return Unit(library, document), namespace
 
 
-def _kind_of(obj: Json | None) -> str:
+def _present(obj: Json | None) -> Json:
     if obj is None:
         raise CelError("gangs are those of `object`, which is null here")
-    return str(kind_of(obj))
+    return obj
 
 
 def _checked(model: type[Model], scope: Scope, kind: str, value: Any) -> list[Json]:
@@ -142,7 +177,7 @@ def _checked(model: type[Model], scope: Scope, kind: str, value: Any) -> list[Js
 
 
 _HOSTS = (
-    Function("kindOf", _kind_of, 1),
+    Function("kindOf", lambda obj: str(kind_of(_present(obj))), 1),
     Function("asGangs", partial(_checked, Gang), 2, takes_scope=True),
     Function("asTopologies", partial(_checked, Topology), 2, takes_scope=True),
 )

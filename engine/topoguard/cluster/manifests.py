@@ -131,7 +131,10 @@ class Installation:
                 "timeoutSeconds": 10,
                 "clientConfig": {"service": {"namespace": self.namespace, "name": NAME, "path": "/validate"}},
                 "namespaceSelector": {"matchExpressions": [others]},
-                "matchConditions": [{"name": "not-the-last-finalizer", "expression": _KEEPS_A_FINALIZER}],
+                "matchConditions": [
+                    {"name": "not-the-last-finalizer", "expression": _KEEPS_A_FINALIZER},
+                    *needs.webhook_conditions(),
+                ],
                 "rules": rules,
             }
             for failure, rules in needs.webhook_rules().items()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -143,6 +144,18 @@ class Needs:
         rules["Fail"] += [rule for policy in policies for rule in policy.patterns]
         return rules
 
+    def webhook_conditions(self) -> list[Json]:
+        """Of a kind that every policy narrows, the API server sends only what one of them means."""
+        narrowings: dict[Kind, set[str]] = {}
+        for resource in (query.resource for policy in self.rules.policies for query in _matched(policy)):
+            narrowings.setdefault(resource.kind, set()).add(resource.only.text if resource.only else "")
+        patterns = [rule for policy in self.rules.policies for rule in policy.patterns]
+        return [
+            {"name": f"only-{kind}".lower()[:63].rstrip("-."), "expression": _sent_if(kind, sorted(texts))}
+            for kind, texts in sorted(narrowings.items())
+            if all(texts) and not any({kind.group, "*"}.intersection(rule["apiGroups"]) for rule in patterns)
+        ]
+
     @property
     def vital_rights(self) -> set[Right]:
         optional = self.optional_kinds
@@ -160,6 +173,13 @@ class Needs:
 
 def _matched(policy: Policy) -> list[Query]:
     return [Query(resource) for resource in policy.resources if resource.scope != "File"]
+
+
+def _sent_if(kind: Kind, texts: Iterable[str]) -> str:
+    # A text may end in a comment.
+    meant = " || ".join(f"({text}\n)" for text in texts)
+    other = f"request.kind.group != {json.dumps(kind.group)} || request.kind.kind != {json.dumps(kind.name)}"
+    return f"{other} || [object != null ? object : oldObject].exists(object, {meant})"
 
 
 def _queries(inputs: Iterable[Input]) -> list[Query]:

@@ -22,11 +22,17 @@ class NativePolicy(Policy):
     def _kinds(self) -> set[Kind]:
         return {resource.kind for resource in self.resources}
 
+    @cached_property
+    def _is_narrowed(self) -> bool:
+        return any(resource.only for resource in self.resources)
+
     def concerns(self, resource: Resource) -> bool:
         return resource.kind in self._kinds
 
     def selects(self, request: Request, resource: Resource) -> bool:
-        return resource.kind in self._kinds and not (request.review and request.review.get("subResource"))
+        if resource.kind not in self._kinds or (request.review and request.review.get("subResource")):
+            return False
+        return not self._is_narrowed or any(each.covers(request.subject) for each in self.resources)
 
     def audited(self, in_view: Iterable[Resource]) -> Iterable[Resource]:
         return self.resources

@@ -155,7 +155,7 @@ class RuleSet:
     params: Mapping[str, Any] = field(default_factory=dict)
     resources: Mapping[Kind, Resource] = field(default_factory=dict)
     shapes: Mapping[Kind, Sequence[Shape]] = field(default_factory=dict)
-    # What gives `gangs` and `topologies`, whichever bundles provide them.
+    # What gives `gangs`, `topologies` and a workload's `owner`, whichever bundles provide them.
     provided: Mapping[str, Program] = field(default_factory=dict)
     # The kinds that have gangs.
     workloads: Sequence[Resource] = ()

@@ -153,7 +153,8 @@ class View:
         with Frame(self, Request("AUDIT", obj)) as frame:
             for table in tables:
                 if table.query and table.query.selects(ref):
-                    touched += table.set(ref[1:], self._project(table.input, frame) if obj else None)
+                    is_meant = obj and table.query.resource.covers(obj)
+                    touched += table.set(ref[1:], self._project(table.input, frame) if is_meant else None)
         return self._touch(touched)
 
     def _project(self, source: Input, frame: Frame) -> Row | None:

@@ -17,7 +17,7 @@ _SEARCH_COST = 50_000
 
 
 def running(site: Site, gang: Json, demand: Demand, namespace: str) -> list[Copy]:
-    return gangs_running(site, gang, demand.root, namespace)
+    return gangs_running(site, gang, demand, namespace)
 
 
 def question(site: Site, demand: Demand, topologies: list[Json], quotas: list[Json]) -> Question:

@@ -112,6 +112,9 @@ class Bounds:
                 return False
         if domain.depth < need.depth:
             return all(self.ceiling(each, domain, need.depth) >= each.amount for each in self.yardstick(need))
+        rivals = None if need.pin else need.exclusive
+        if rivals and any(self.room.holds(node, rivals) for node in domain.node_list()):
+            return False
         return not need.yardstick or self.are_met(self.yardstick(need), domain)
 
     def most_copies(self, need: Need, domain: Domain, enough: int) -> int:
@@ -123,6 +126,7 @@ class Bounds:
                 if (count := count + self.most_copies(need, part, enough - count)) >= enough:
                     break
             return count
+        enough = min(enough, 1) if need.exclusive else enough
         for bound in self.of(need):
             if not (enough := min(enough, self.offer(bound, domain, enough * bound.amount) // bound.amount)):
                 break

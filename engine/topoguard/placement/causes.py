@@ -16,7 +16,7 @@ from topoguard.placement.questions import Attempt, Cause, Question, Verdict
 from topoguard.placement.room import Room
 from topoguard.placement.search import solve
 from topoguard.placement.shortfalls import Shortfall
-from topoguard.wording import a_few_of
+from topoguard.wording import a_few_of, counted
 
 _MOST_CAUSES = 10
 
@@ -31,9 +31,16 @@ def faults_of(question: Question, verdict: Verdict) -> list[Fault]:
     """Of `never` or `waits`."""
     if not (attempt := verdict.attempt):
         return [Fault(cause) for cause in verdict.refusals]
-    counted = any(need.yardstick for need in attempt.need.walk())
+    if attempt.room.rivals:
+        builder = replace(attempt.builder, shares=True)
+        shared = question.attempt(builder, attempt.build, attempt.room.now, attempt.need.part.label)
+        # One copy that has no place even alone says more than how few domains there are.
+        faults = Tracer(shared.room).faults(shared.need) if shared.outcome == "impossible" else []
+        inner = [each for each in faults if not each.shortfall or each.shortfall.need.copies > 1]
+        return inner or [_crowded(attempt)]
+    measured = any(need.yardstick for need in attempt.need.walk())
     # A shortage that any scheduler would meet comes before a rule of this one.
-    if counted and (ideal := _without(question, attempt, "counts_as_largest")).outcome != "undecided":
+    if measured and (ideal := _without(question, attempt, "counts_as_largest")).outcome != "undecided":
         if ideal.outcome == "found":
             return [
                 _counted_as_largest(question, fault) for fault in Tracer(attempt.room).faults(attempt.need)
@@ -44,6 +51,27 @@ def faults_of(question: Question, verdict: Verdict) -> list[Fault]:
     if confined and _without(question, attempt, "preferred_confines").outcome == "found":
         return [_confined(question, fault) for fault in faults]
     return faults
+
+
+def _crowded(attempt: Attempt) -> Fault:
+    bounds, alone = Bounds(attempt.room, UNLIMITED), list(_exclusive(attempt.need, 1))
+    offers = [(need, count, bounds.most_copies(need, need.tree.inside, count)) for need, count in alone]
+    need, count, offer = next((each for each in offers if each[2] < each[1]), offers[0])
+    if offer == count:
+        count = sum(copies for each, copies in alone if each.depth == need.depth)
+    room = f"only {offer} can hold one" if offer < need.copies else "too few can hold one"
+    wanted = f"{counted(count, 'domain')} of {need.part.required}"
+    message = f"{need.part.label} shares no domain, so it takes {wanted}; {room}{' now' * attempt.room.now}"
+    hint = "it starts when enough are free" if attempt.room.now else "add domains, or ask for fewer copies"
+    return Fault(Cause(message, hint, need.part.path))
+
+
+def _exclusive(need: Need, times: int) -> Iterator[tuple[Need, int]]:
+    """Each such part, with how many copies it has in all."""
+    if need.exclusive:
+        yield need, times * need.copies
+    for child in need.children:
+        yield from _exclusive(child, times * need.copies)
 
 
 def _without(question: Question, attempt: Attempt, option: str) -> Attempt:

@@ -23,6 +23,21 @@ class Pods(NamedTuple):
     least: int
 
 
+class Rivals(NamedTuple):
+    """The pods with this label, in this namespace or else in any."""
+
+    label: str
+    namespace: str
+
+
+class Named(NamedTuple):
+    """A topology. If the gang brings its own `levels`, they are each a name and a node label."""
+
+    kind: str
+    name: str
+    levels: tuple[tuple[str, str], ...] | None
+
+
 class Part(NamedTuple):
     """A node of the gang's tree."""
 
@@ -34,6 +49,7 @@ class Part(NamedTuple):
     min_copies: int
     parts: tuple[Part, ...]
     pods: Pods | None
+    exclusive: Rivals | None = None
 
     def walk(self) -> Iterator[Part]:
         yield self
@@ -43,8 +59,7 @@ class Part(NamedTuple):
 
 class Demand(NamedTuple):
     root: Part
-    # A kind and a name.
-    topology: tuple[str, str] | None
+    topology: Named | None
     scheduler: str
     # Each says of something that is not modelled, or not in view, that it could keep the gang from starting.
     doubts: tuple[str, ...]
@@ -62,24 +77,27 @@ def demand_of(site: Site, gang: Json, namespace: str) -> Demand:
 class _Reader:
     def __init__(self, site: Site, namespace: str, scheduler: str) -> None:
         self.scheduler = scheduler
-        self.topology: tuple[str, str] | None = None
+        self.topology: Named | None = None
         self.doubts: list[str] = []
         self.sliced: set[str] = set()
         self._site, self._namespace, self._settings = site, namespace, site.settings
         # By resource: whether a plain request for it can be met by devices in ResourceSlices.
         self._served: dict[str, bool] = {}
 
-    def part(self, gang: Json, topology: tuple[str, str] | None) -> Part:
+    def part(self, gang: Json, topology: Named | None) -> Part:
         label, levels = gang["label"], (gang["required"], gang["preferred"])
         if named := gang.get("topology"):
-            topology = named["kind"], named["name"]
+            own = named.get("levels") and tuple((each["name"], each["nodeLabel"]) for each in named["levels"])
+            topology = Named(named["kind"], named["name"], own or None)
+        self.doubts += gang.get("doubts", ())
         self.topology = self.topology or topology
         if any(levels) and topology != self.topology:
             self.doubts.append(f"{label} uses a second topology, which is not modelled")
             levels = "", ""
         pods = self._pods(label, gang["pods"]) if "pods" in gang else None
         parts = tuple([self.part(each, topology) for each in gang["parts"]])
-        return Part(label, gang["path"], *levels, gang["copies"], gang["minCopies"], parts, pods)
+        rivals = (alone := gang.get("exclusive")) and Rivals(alone["podLabel"], alone["namespace"])
+        return Part(label, gang["path"], *levels, gang["copies"], gang["minCopies"], parts, pods, rivals)
 
     def _pods(self, label: str, pods: Json) -> Pods:
         try:

@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import Counter
+from collections.abc import Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
 from topoguard.cel.library.regex import compiled
 from topoguard.core.tables import Key
 from topoguard.fields import Json
-from topoguard.placement.demands import Part
+from topoguard.placement.demands import Demand, Part
 from topoguard.placement.nodes import Tenant
 from topoguard.placement.site import Site
 from topoguard.wording import a_few_of, counted
@@ -61,9 +62,9 @@ def pods_of(site: Site, gang: Json, namespace: str) -> dict[Key, Tenant]:
     }
 
 
-def gangs_running(site: Site, gang: Json, root: Part, namespace: str) -> list[Copy]:
+def gangs_running(site: Site, gang: Json, demand: Demand, namespace: str) -> list[Copy]:
     """Each gang that has a running Pod. One that is terminating has left its gang."""
-    matches = cache(_matches)
+    matches, dealer = cache(_matches), _Dealer(site, demand)
     found: dict[tuple[Route, tuple[str, ...]], Copy] = {}
 
     def has(pod: Tenant, written: Json) -> bool:
@@ -72,7 +73,7 @@ def gangs_running(site: Site, gang: Json, root: Part, namespace: str) -> list[Co
     for key, pod in pods_of(site, gang, namespace).items():
         if pod.leaving:
             continue
-        steps = [(gang, root, -1)]
+        steps = [(gang, demand.root, -1)]
         while steps[-1][1].parts:
             children = zip(
                 steps[-1][0]["parts"], steps[-1][1].parts, range(len(steps[-1][1].parts)), strict=True
@@ -80,13 +81,39 @@ def gangs_running(site: Site, gang: Json, root: Part, namespace: str) -> list[Co
             if not (step := next((each for each in children if has(pod, each[0])), None)):
                 break
             steps.append(step)
-        for copy in _copies_of(pod, steps, found):
+        for copy in _copies_of(pod, steps, found, dealer):
             copy.pods[key] = pod
     return [found[key] for key in sorted(found)]
 
 
+class _Dealer:
+    """Copies that no label tells apart are filled one after another, from the pods of one domain."""
+
+    def __init__(self, site: Site, demand: Demand) -> None:
+        self._site, self._levels = site, dict((demand.topology and demand.topology.levels) or ())
+        self._dealt: Counter[Hashable] = Counter()
+        self._numbers: dict[Hashable, dict[Hashable, int]] = {}
+
+    def number(self, pod: Tenant, part: Part, place: Hashable) -> tuple[str, ...]:
+        if part.copies <= 1 or part.required not in self._levels:
+            return ()
+        keys = list(self._levels.values())[: list(self._levels).index(part.required) + 1]
+        node = self._site.node(pod.node, keys)
+        domain = place, tuple(node and node.labels.get(key) for key in keys)
+        copy, numbers = (domain, self._dealt[domain] // _size(part)), self._numbers.setdefault(place, {})
+        self._dealt[domain] += 1
+        return (str(numbers.setdefault(copy, len(numbers))),)
+
+
+def _size(part: Part) -> int:
+    return max(part.pods.most if part.pods else sum(each.copies * _size(each) for each in part.parts), 1)
+
+
 def _copies_of(
-    pod: Tenant, steps: list[tuple[Json, Part, int]], found: dict[tuple[Route, tuple[str, ...]], Copy]
+    pod: Tenant,
+    steps: list[tuple[Json, Part, int]],
+    found: dict[tuple[Route, tuple[str, ...]], Copy],
+    dealer: _Dealer,
 ) -> list[Copy]:
     """From the gang that it is in, down to its pod set."""
     chain: list[Copy] = []
@@ -95,6 +122,7 @@ def _copies_of(
     constraint, surplus = None, False
     for written, part, position in steps:
         own = tuple(pod.label(key) or "" for key in written["copyLabels"])
+        own = own or dealer.number(pod, part, (route, position, numbers))
         number = int(own[-1]) if own and own[-1].isdecimal() and len(own[-1]) < 19 else -1
         route, numbers = route + (position,) * (position >= 0), numbers + own
         constraint, surplus = on_its_own(part, constraint), surplus or number >= max(part.copies, 1)

@@ -10,7 +10,7 @@ from typing import Literal
 
 from topoguard.core.tables import Key
 from topoguard.placement.amounts import largest
-from topoguard.placement.demands import Part
+from topoguard.placement.demands import Part, Rivals
 from topoguard.placement.domains import CLUSTER, TOPOLOGY, Domain, Tree
 from topoguard.placement.members import Copy, Route, on_its_own
 from topoguard.placement.pods import Shape, shape_of
@@ -37,6 +37,9 @@ class Need:
     yardstick: tuple[Shape, int] | None = None
     # How many of its pods must start together.
     least: int = 0
+    # The pods that a copy shares no domain with; and, of a pod, those that it is one of.
+    exclusive: Rivals | None = None
+    marks: tuple[Rivals, ...] = ()
 
     @cached_property
     def pods(self) -> Counter[Shape]:
@@ -51,7 +54,9 @@ class Need:
     def likeness(self) -> Hashable:
         """The same for those whose copies could swap places."""
         children = tuple((child.likeness, child.copies) for child in self.children)
-        return self.shape or _Hashed((self.tree, self.depth, self.pin, self.yardstick, children))
+        return self.shape or _Hashed(
+            (self.tree, self.depth, self.pin, self.yardstick, self.exclusive, children)
+        )
 
     @cached_property
     def is_measured(self) -> bool:
@@ -112,6 +117,8 @@ class Builder:
     gone: Collection[Key] = frozenset()
     # Whether a preferred level is taken as required.
     prefers: bool = False
+    # Whether exclusive parts may share a domain after all.
+    shares: bool = False
     # Depths that stand in for the required ones, by the label of the part.
     instead: Mapping[str, int | None] = field(default_factory=dict)
 
@@ -134,11 +141,16 @@ class Builder:
             ]
         depth = CLUSTER if depth is None else depth
         least = copies * sum(child.least for child in children)
-        return [Need(part, self.tree, copies, None, hardest_first(children), depth, pin, yardstick, least)]
+        need = Need(part, self.tree, copies, None, hardest_first(children), depth, pin, yardstick, least)
+        if part.exclusive and depth >= 0 and not self.shares:
+            need.exclusive = part.exclusive
+            for inner in need.walk():
+                inner.marks += (part.exclusive,)
+        return [need]
 
     def from_nothing(self, root: Part) -> list[Need]:
         """Of one copy with no pods. It is kept, as any change to the nodes has the search run again."""
-        options = self.scheduler, self.goal, self.prefers, *self.instead.items()
+        options = self.scheduler, self.goal, self.prefers, self.shares, *self.instead.items()
         if (key := (root, *self.depths.items(), None, *options)) not in self.tree.needs:
             if len(self.tree.needs) >= _MOST_KEPT:
                 self.tree.needs.clear()

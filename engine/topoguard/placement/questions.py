@@ -62,7 +62,12 @@ class Verdict:
 
 def levels_of(demand: Demand, topologies: Sequence[Json]) -> tuple[Json | None, dict[str, str]]:
     """Its topology if that is in view, and the label of each level."""
-    topology = next((each for each in topologies if (each["kind"], each["name"]) == demand.topology), None)
+    if not (named := demand.topology):
+        return None, {}
+    topology = next((each for each in topologies if (each["kind"], each["name"]) == named[:2]), None)
+    if named.levels:
+        levels = [{"name": name, "nodeLabel": label} for name, label in named.levels]
+        topology = {"name": named.name, "nodeSelector": {}, **(topology or {}), "levels": levels}
     return topology, {level["name"]: level["nodeLabel"] for level in topology["levels"]} if topology else {}
 
 
@@ -218,7 +223,7 @@ class Question:
                     yield f"{part.label} asks for one {name}, which is not a level of {self.topology['name']}"
                 else:
                     named = self.demand.topology
-                    yield f"the topology {named[1]} is not in view" if named else "it names no topology"
+                    yield f"the topology {named.name} is not in view" if named else "it names no topology"
 
     def _refusals(self) -> Iterator[Cause]:
         yield from (Cause(each.refusal, each.hint, "") for each in self.quotas if each.refusal)

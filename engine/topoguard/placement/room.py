@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
@@ -9,6 +10,7 @@ from typing import Any, NamedTuple
 
 from topoguard.core.tables import Key
 from topoguard.placement.amounts import IN_PARTS, UNLIMITED, WHOLE, devices_first
+from topoguard.placement.demands import Rivals
 from topoguard.placement.domains import Domain
 from topoguard.placement.fleet import Fleet
 from topoguard.placement.needs import Need
@@ -91,6 +93,9 @@ class Room:
             names |= {share.resource, share.resource + IN_PARTS}
         self.resources = tuple(sorted(names, key=devices_first))
         self.trees = list(dict.fromkeys(each.tree for each in need.walk()))
+        self.rivals = {each.exclusive for each in need.walk() if each.exclusive}
+        self._released = released
+        self._marks: Counter[tuple[Node, Rivals]] = Counter()
         self._gauges: dict[Shape, Gauge] = {}
         self._states: dict[Node, _State] = {}
         # For the domains that differ from the fleet's: what has been worked out since they last changed.
@@ -114,6 +119,13 @@ class Room:
             free = node.free(self.now)
             self._states[node] = _State(free.vector(self.resources), free.leftovers)
         return self._states[node]
+
+    def holds(self, node: Node, rivals: Rivals) -> bool:
+        """Whether one of them runs there, or has been placed there."""
+        return bool(self._marks[node, rivals]) or any(
+            rivals.label in pod.label_keys and rivals.namespace in ("", key[0]) and key not in self._released
+            for key, pod in (node.tenants.items() if self.now else ())
+        )
 
     def totals(self, domain: Domain, lens: Lens) -> Totals:
         known = self.changed.get(domain)
@@ -192,6 +204,8 @@ class Room:
             )
         if count:
             self.placed.append(Placed(need, node, count, before))
+            for mark in need.marks:
+                self._marks[node, mark] += 1
             self._set(node, _State(tuple(amounts), leftovers))
         return count
 
@@ -199,6 +213,8 @@ class Room:
         """Takes back all but the first so many placings."""
         while len(self.placed) > kept:
             placed = self.placed.pop()
+            for mark in placed.need.marks:
+                self._marks[placed.node, mark] -= 1
             self._set(placed.node, placed.before)
 
     def _set(self, node: Node, state: _State) -> None:

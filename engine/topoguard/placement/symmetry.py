@@ -62,7 +62,8 @@ class Symmetry:
         vector, leftovers = self._room.state(node)
         admitted = tuple(lens.admits(node) for lens in self._lenses)
         shares = tuple(share.parts_on(node.labels) for share in self._shares)
-        return (self._usable(vector), leftovers, admitted, shares) if any(admitted) else None
+        held = tuple(self._room.holds(node, rivals) for rivals in self._room.rivals)
+        return (self._usable(vector), leftovers, admitted, shares, held) if any(admitted + held) else None
 
     def _usable(self, vector: Vector) -> Vector:
         limits = zip(vector, self._ratios, self._extras, self._units, self._is_exact, strict=True)

@@ -22,7 +22,9 @@ def chart(rules: RuleSet, workspace: Workspace, with_workloads: bool) -> Chart:
     counted = sorted(filter(placing.site.is_accelerator, +placing.fleet.suppliers)) or ["cpu"]
     leaves = {name: _leaf(placing, node, counted) for name, node in placing.fleet.nodes.items()}
     topologies = []
-    for topology in engine.topologies():
+    # One that a scheduler mirrors from another kind is shown once.
+    mirrored = {(each["name"], layout_of(each)): each for each in reversed(engine.topologies())}
+    for topology in reversed(mirrored.values()):
         tree, levels = placing.site.tree(layout_of(topology)), [level["name"] for level in topology["levels"]]
         outside = {
             name: [key for key in tree.layout.keys if key not in placing.fleet.nodes[name].labels]

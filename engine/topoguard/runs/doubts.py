@@ -5,9 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from unicodedata import normalize
 
+from topoguard.bundle import builtin
+from topoguard.core.results import Request
+from topoguard.core.rules import RuleSet
 from topoguard.engine import Engine
+from topoguard.fields import Json
 from topoguard.files import Document
-from topoguard.kinds import OWN_KINDS, Kind, kind_of
+from topoguard.kinds import OWN_KINDS, Kind, kind_of, ref_of
+from topoguard.loading import Settings, load
+from topoguard.wording import a_few_of
 
 
 def misspelt_kinds(engine: Engine, documents: Iterable[Document]) -> Iterator[str]:
@@ -27,6 +33,22 @@ def absent_deletions(engine: Engine, documents: Iterable[Document]) -> Iterator[
     if absent:
         more = f", nor {len(absent) - 1} more" if absent[1:] else ""
         yield f"the state has no {absent[0]} to delete{more}"
+
+
+def unselected_bundles(rules: RuleSet, passed_over: Iterable[Document]) -> Iterator[str]:
+    objects: dict[Kind, list[Json]] = {}
+    for document in passed_over:
+        objects.setdefault(kind_of(document.value), []).append(document.value)
+    selected = {bundle.name for bundle in rules.bundles}
+    for name, kinds in builtin.suggestions().items():
+        candidates = [obj for kind, alike in objects.items() if str(kind) in kinds for obj in alike]
+        if name in selected or not candidates:
+            continue
+        other = Engine(load(Settings(refs=[name])).rules)
+        if judged := sorted(
+            str(ref_of(obj)) for obj in candidates if other.policies_for(Request("AUDIT", obj))
+        ):
+            yield f"add the bundle {name} to judge {a_few_of(judged)}"
 
 
 def withheld_kinds(engine: Engine) -> Iterator[str]:

@@ -5,11 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from topoguard.core.results import Request
 from topoguard.core.rules import RuleSet
 from topoguard.fields import parse_path
 from topoguard.files import Document
-from topoguard.kinds import kind_of, ref_of
 from topoguard.placement import advice
 from topoguard.placement.amounts import IN_PARTS, WHOLE, figure, number, shown
 from topoguard.placement.bounds import Sum
@@ -19,7 +17,7 @@ from topoguard.placement.questions import Attempt, Question, Verdict
 from topoguard.placement.shortfalls import Shortfall, barred_nodes
 from topoguard.problems import Problem
 from topoguard.report.fit import Answer, Closest, Fit
-from topoguard.runs.doubts import misspelt_kinds
+from topoguard.runs.doubts import misspelt_kinds, unselected_bundles
 from topoguard.runs.placing import Ask, Placing
 from topoguard.runs.workspace import Progress, Workspace
 from topoguard.wording import a_few_of, counted
@@ -29,16 +27,19 @@ _CLOSEST = 3
 
 def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) -> Fit:
     """Of the given workloads or, with none given, of those in the state that are not fully running."""
-    engine, kinds = workspace.engine(rules), {resource.kind for resource in rules.workloads}
-    placing, given = Placing(engine, workspace.documents), workspace.given.requested
-    read = (workspace.given if given else workspace.state_files).documents
-    documents = [document for document in read if kind_of(document.value) in kinds]
-    subjects: list[tuple[Request, Document | None]] = [
-        (engine.auditing(each.value), each) for each in documents
-    ]
-    if not given:
-        sources = {ref_of(request.subject): document for request, document in subjects}
-        subjects = [(request, sources.get(request.ref)) for request in placing.workloads()]
+    engine, given = workspace.engine(rules), workspace.given.requested
+    placing, read = (
+        Placing(engine, workspace.documents),
+        (workspace.given if given else workspace.state_files).documents,
+    )
+    documents = [each for each in read if any(resource.covers(each.value) for resource in rules.workloads)]
+    written = [engine.auditing(each.value) for each in documents]
+    # One that is defined twice is judged twice, if it is given.
+    sources = {
+        id(each) if given else each.ref: document for each, document in zip(written, documents, strict=True)
+    }
+    workloads = placing.once(written) if given else placing.workloads()
+    subjects = [(each, sources.get(id(each) if given else each.ref)) for each in workloads]
     answers, unseen = [], dict[str, None]()
     for done, (workload, document) in enumerate(subjects, 1):
         asks = [ask for ask in placing.asks(workload, document) if given or _is_short(ask)]
@@ -50,6 +51,7 @@ def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) 
         *rules.remarks,
         *placing.notes,
         *misspelt_kinds(engine, (each for each in read if each.value["kind"] != "Pod")),
+        *unselected_bundles(rules, set(read).difference(documents)),
     ]
     notes += [f"not in view, and so not checked: {a_few_of(list(unseen))}"] * bool(unseen)
     return Fit(answers, len(subjects), notes, workspace.problems + placing.problems)

@@ -14,7 +14,7 @@ from topoguard.files import Document
 from topoguard.files.embedded import Embedded
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.model import Entry, Report
-from topoguard.runs.doubts import absent_deletions, misspelt_kinds, withheld_kinds
+from topoguard.runs.doubts import absent_deletions, misspelt_kinds, unselected_bundles, withheld_kinds
 from topoguard.runs.recognizing import recognized
 from topoguard.runs.workspace import Progress, Workspace
 
@@ -99,10 +99,12 @@ def _report(
     judged = {entry.document for entry in entries}
     judged.update([each.holder for each in judged if isinstance(each, Embedded)])
     results, rule_ids = [entry.result for entry in entries], [rule.id for rule in engine.rules.rules]
+    passed_over = [each for manifests in read for each in manifests.documents if each not in judged]
     doubts = [
         *misspelt_kinds(engine, (document for manifests in read for document in manifests.documents)),
         *absent_deletions(engine, workspace.deleted.documents),
         *withheld_kinds(engine),
+        *unselected_bundles(engine.rules, passed_over),
     ]
     return Report(
         rules=replace(engine.rules, notes=list(dict.fromkeys([*engine.rules.notes, *doubts]))),
@@ -110,6 +112,6 @@ def _report(
         problems=workspace.problems,
         stale_exceptions=engine.rules.enforcement.stale_waivers(results, rule_ids, today),
         files=sum(manifests.files for manifests in read),
-        unmatched_objects=sum(each not in judged for manifests in read for each in manifests.documents),
+        unmatched_objects=len(passed_over),
         skipped_documents=sum(len(manifests.skipped) for manifests in read),
     )

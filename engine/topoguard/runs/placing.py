@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -15,7 +16,7 @@ from topoguard.core.tables import Key
 from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.files import Document
-from topoguard.kinds import Query, ref_of
+from topoguard.kinds import ref_of
 from topoguard.placement.domains import Layout
 from topoguard.placement.fleet import CLAIM
 from topoguard.placement.members import Copy, Split, pods_of, splits
@@ -76,9 +77,13 @@ class Placing:
         ]
 
     def workloads(self) -> list[Request]:
-        world, kinds = self.engine.world, self.engine.rules.workloads
-        found = [Request("AUDIT", obj) for resource in kinds for obj in world(Query(resource)) or ()]
-        return sorted(found, key=lambda request: request.ref)
+        found = [Request("AUDIT", obj) for obj in self.engine.existing(self.engine.rules.workloads)]
+        return sorted(self.once(found), key=lambda request: request.ref)
+
+    def once(self, workloads: Sequence[Request]) -> list[Request]:
+        """Without those that are part of another of them."""
+        names = {str(workload.ref) for workload in workloads}
+        return [workload for workload in workloads if self._owner_of(workload) not in names]
 
     def asks(self, workload: Request, document: Document | None = None) -> list[Ask]:
         """`document` is where it is written, if it is."""
@@ -133,6 +138,12 @@ class Placing:
     @cached_property
     def _members(self) -> dict[Key, str]:
         return {key: str(workload.ref) for workload in self.workloads() for key in self._pods_of(workload)}
+
+    def _owner_of(self, workload: Request) -> str:
+        # Whichever of the two is malformed is reported when it is asked about.
+        with suppress(CelError):
+            return str(self.engine.compute(self.engine.rules.provided["owner"], workload))
+        return ""
 
     def _pods_of(self, workload: Request) -> Iterator[Key]:
         if not self.engine.rules.shape_findings(workload.object):

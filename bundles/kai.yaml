@@ -1,0 +1,14 @@
+apiVersion: topoguard.io/v1
+kind: Bundle
+metadata: {name: kai}
+spec:
+  version: 1.0.0
+  engine: ">=0.1"
+  description: KAI's topologies and PodGroups, and the Jobs and LeaderWorkerSets that ask it for a place.
+  uses: [gang-placement]
+  suggestedFor:
+    - Job.batch
+    - LeaderWorkerSet.leaderworkerset.x-k8s.io
+    - PodGroup.scheduling.run.ai
+    - Topology.kai.scheduler
+  policies: [../policies/common, ../policies/workloads, ../policies/kai]

@@ -1,0 +1,17 @@
+apiVersion: topoguard.io/v1
+kind: Bundle
+metadata: {name: kueue}
+spec:
+  version: 1.0.0
+  engine: ">=0.1"
+  description: Kueue's topologies and queues, and the Jobs, JobSets and LeaderWorkerSets that ask it or their controller for a place.
+  uses: [gang-placement]
+  suggestedFor:
+    - Job.batch
+    - JobSet.jobset.x-k8s.io
+    - LeaderWorkerSet.leaderworkerset.x-k8s.io
+    - Topology.kueue.x-k8s.io
+    - ResourceFlavor.kueue.x-k8s.io
+    - ClusterQueue.kueue.x-k8s.io
+    - LocalQueue.kueue.x-k8s.io
+  policies: [../policies/common, ../policies/workloads, ../policies/kueue]

@@ -1,0 +1,158 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: dynamo-graphs}
+spec:
+  description: A DynamoGraphDeployment of either version, with Dynamo's defaults applied.
+  imports: [grove-parameters as settings, lists as lists]
+  parameters:
+    - name: dynamo.scheduler
+      type: string
+      default: ""
+      description: The scheduler that Dynamo gives to pods that name none. By default KAI if Grove enables it, or else Grove's default.
+  resources:
+    - name: graph
+      apiVersion: nvidia.com/v1beta1
+      kind: DynamoGraphDeployment
+      scope: Namespaced
+      optional: true
+      shape:
+        metadata!: {labels: &strings {"*": string}, annotations: *strings}
+        spec!:
+          labels: *strings
+          annotations: *strings
+          backendFramework: string
+          priorityClassName: string
+          topologyConstraint: {clusterTopologyName: string, topologyProfile: string, packDomain: string}
+          providerOverride:
+            apiVersion: string
+            value: {spec: {template: {topologyConstraint: &native {topologyName: string, packDomain: string, pack: {required: string, preferred: string}}}}}
+          experimental: {kvTransferPolicy: {clusterTopologyName: string, domain: string}}
+          services:
+            "*": &component
+              replicas: int32
+              minAvailable: int32
+              multinode: {nodeCount: int32}
+              topologyConstraint: {packDomain!: string}
+              providerOverride: &override {apiVersion: string, value: {topologyConstraint: *native}}
+              roles: [{providerOverride: *override}]
+              experimental: {grove: {forceScalingGroup: boolean}, gpuMemoryService: {mode: string}}
+              gpuMemoryService: {mode: string}
+              resources:
+                requests: &amounts {cpu: quantity, memory: quantity, gpu: quantity, gpuType: string, custom: {"*": quantity}}
+                limits: *amounts
+              extraPodMetadata: {annotations: *strings}
+              extraPodSpec: &pod
+                mainContainer: &container {resources: {requests: {"*": quantity}, limits: {"*": quantity}}}
+                containers: [*container]
+                schedulerName: string
+                nodeSelector: *strings
+                resourceClaims: [{name: string, resourceClaimTemplateName: string}]
+                affinity:
+                  podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: string}]}
+                  nodeAffinity:
+                    requiredDuringSchedulingIgnoredDuringExecution:
+                      nodeSelectorTerms: [{matchExpressions: [{key: string, operator: string, values: [string]}]}]
+          components:
+            - <<: *component
+              name!: string
+              type: string
+              podTemplate: {metadata: {annotations: *strings}, spec: *pod}
+  functions:
+    - name: constraintOf
+      description: From Dynamo's own fields at that path, or else from Grove's in a providerOverride.
+      parameters: [owner, path, native, nativePath]
+      expression: |
+        has(owner.topologyConstraint) || !native.hasValue() ? {
+          'path': path + '.topologyConstraint',
+          'name': owner.?topologyConstraint.?clusterTopologyName.or(owner.?topologyConstraint.?topologyProfile).orValue(''),
+          'required': owner.?topologyConstraint.?packDomain.orValue(''),
+          'preferred': '',
+          'paths': {'required': path + '.topologyConstraint.packDomain'},
+        } : cel.bind(at, path + '.providerOverride.value.' + nativePath, {
+          'path': at,
+          'name': native.?topologyName.orValue(''),
+          'required': native.?pack.?required.or(native.?packDomain).orValue(''),
+          'preferred': native.?pack.?preferred.orValue(''),
+          'paths': {'required': at + '.pack.required', 'preferred': at + '.pack.preferred'},
+        })
+    - name: topOf
+      parameters: [graph]
+      expression: |
+        constraintOf(graph.spec, 'spec', graph.spec.?providerOverride.?value.?spec.?template.?topologyConstraint,
+          'spec.template.topologyConstraint')
+    - name: amountsOf
+      description: The requests or the limits of a v1alpha1 service. Those of its mainContainer win.
+      parameters: [service, side]
+      expression: |
+        cel.bind(own, service.?resources[?side].orValue({}),
+          {?'cpu': own.?cpu, ?'memory': own.?memory, ?own.?gpuType.orValue('nvidia.com/gpu'): own.?gpu}
+            .merge(own.?custom.orValue({})).merge(service.?extraPodSpec.?mainContainer.?resources[?side].orValue({})))
+    - name: podOfService
+      parameters: [service]
+      expression: |
+        service.?extraPodSpec.orValue({}).without(['mainContainer']).merge({
+          'containers': [{'name': 'main', 'resources': {'requests': amountsOf(service, 'requests'), 'limits': amountsOf(service, 'limits')}}] +
+            service.?extraPodSpec.?containers.orValue([]),
+        })
+    - name: component
+      description: It has `nodes` 1 unless it is multinode, and is `grouped` if it becomes a scaling group.
+      parameters: [name, written, path]
+      expression: |
+        {
+          'name': name, 'label': 'component ' + name, 'path': path, 'written': written,
+          'replicas': written.?replicas.orValue(1),
+          'minAvailable': written.?minAvailable.orValue(1),
+          'nodes': written.?multinode.optMap(multi, multi.?nodeCount.orValue(2)).orValue(1),
+          'grouped': has(written.multinode) || written.?experimental.?grove.?forceScalingGroup.orValue(false),
+          'hasMemoryPods': written.?experimental.?gpuMemoryService.or(written.?gpuMemoryService).?mode.orValue('')
+            .lowerAscii() == 'interpod',
+          'constraint': constraintOf(written, path, written.?providerOverride.?value.?topologyConstraint, 'topologyConstraint'),
+        }
+    - name: componentsOf
+      parameters: [graph]
+      expression: |
+        has(graph.spec.components) ? lists.itemsOf(graph.spec.components, 'spec.components').map(item,
+          component(item.value.name, item.value, item.path).merge({
+            'pod': {'containers': [{'name': 'main'}]}.merge(item.value.?podTemplate.?spec.orValue({})),
+            'podPath': item.path + '.podTemplate.spec',
+            'annotations': item.value.?podTemplate.?metadata.?annotations.orValue({}),
+          }))
+        : graph.spec.?services.orValue({}).transformList(name, service,
+          cel.bind(path, lists.fieldPath('spec.services', name), component(name, service, path).merge({
+            'pod': podOfService(service),
+            'podPath': path + '.extraPodSpec',
+            'annotations': service.?extraPodMetadata.?annotations.orValue({}),
+          })))
+    - name: costOf
+      description: The characters that a component takes of the 45 that Grove allows, beside the set's name.
+      parameters: [component]
+      expression: "size(component.name) * (component.grouped ? 2 : 1) + (has(component.written.multinode) ? 4 : 0)"
+  variables:
+    - {name: top, expression: topOf(object)}
+    - {name: components, expression: componentsOf(object)}
+    - name: annotations
+      expression: object.metadata.?annotations.orValue({})
+    - name: onGrove
+      expression: |
+        variables.annotations[?'nvidia.com/workload-provider'].optMap(provider, provider == 'grove')
+          .orValue(variables.annotations[?'nvidia.com/enable-grove'].orValue('').lowerAscii() != 'false')
+    - name: constraints
+      expression: "[variables.top] + variables.components.map(each, each.constraint)"
+    - name: domains
+      description: Each use of a domain.
+      expression: |
+        variables.constraints.map(constraint, ['required', 'preferred'].map(mode, constraint[mode] != '',
+          {'name': constraint[mode], 'path': constraint.paths[mode]})).flatten()
+    - name: topologyName
+      expression: variables.constraints.map(each, each.name != '', each.name)[?0].orValue('')
+    - name: name
+      description: The API server adds five characters to a generateName.
+      expression: object.metadata.?name.orValue(object.metadata.?generateName.orValue('') + 'xxxxx')
+    - name: nameRoom
+      description: Dynamo cuts a longer name to this many characters for its set, the last five being a hash.
+      expression: math.greatest(8, 45 - ([0] + variables.components.map(each, costOf(each))).max())
+    - name: scheduler
+      expression: |
+        variables.components.map(each, each.pod.?schedulerName.orValue('')).filter(name, name != '')[?0].orValue(
+          !variables.onGrove ? 'default-scheduler' : params.dynamo.scheduler != '' ? params.dynamo.scheduler
+            : 'kai-scheduler' in settings.profiles ? 'kai-scheduler' : params.scheduler.default)

@@ -1,0 +1,145 @@
+apiVersion: topoguard.io/v1
+kind: Policy
+metadata: {name: kueue-topologies}
+spec:
+  description: What Kueue accepts as a Topology, and what its workloads need of one.
+  imports: [kueue-queues as kueue, scheduler-topologies as levels, topology-guards as guards]
+  match: {resources: [kueue.topology]}
+  variables:
+    - name: changes
+      expression: levels.keysOf(object) != levels.keysOf(oldObject)
+    - name: mayChange
+      expression: |
+        !object.apiVersion.endsWith('/v1beta1') &&
+        [object, oldObject].all(version, levels.keysOf(version).last() == optional.of('kubernetes.io/hostname'))
+  rules:
+    - id: kueue-levels-valid
+      description: There are 1 to 16 levels, each with its own label key, and the hostname comes last.
+      forEach: fault in levels.faults
+      message: ${fault.why}
+      fieldPath: ${fault.path}
+      hint: list node label keys from the broadest to the narrowest
+
+    - id: kueue-levels-immutable
+      description: The levels change only in v1beta2, and only while the hostname is last before and after.
+      operations: [UPDATE]
+      expression: "!variables.changes || variables.mayChange"
+      message: the levels of this Topology cannot be changed
+      fieldPath: spec.levels
+      hint: &another create another Topology, and another ResourceFlavor for it
+
+    - id: kueue-levels-kept
+      description: Up to v0.19, Kueue refuses any change of levels.
+      severity: warning
+      operations: [UPDATE]
+      expression: "!variables.changes || !variables.mayChange"
+      message: up to v0.19, Kueue refuses a change of levels
+      fieldPath: spec.levels
+      hint: *another
+
+    - id: kueue-level-in-use
+      description: A level that workloads use is not removed.
+      operations: [UPDATE]
+      forEach: key in levels.keysOf(oldObject).filter(key, !(key in levels.keysOf(object)))
+      expression: "!guards.protected.exists(user, key in user.levels)"
+      message: the level ${key} is in use by
+      names: guards.namesOf(guards.protected.filter(user, key in user.levels))
+      fieldPath: spec.levels
+      hint: keep the level until those workloads are gone; ${guards.override}
+
+    - id: kueue-topology-in-use
+      description: A Topology that workloads use is not deleted.
+      operations: [DELETE]
+      expression: size(guards.protected) == 0
+      message: the topology is in use by
+      names: guards.namesOf(guards.protected)
+      hint: delete those workloads first; ${guards.override}
+---
+apiVersion: topoguard.io/v1
+kind: Policy
+metadata: {name: kueue-flavors}
+spec:
+  description: What Kueue accepts as a ResourceFlavor, and the topology that it names.
+  imports: [kueue-queues as kueue]
+  match: {resources: [kueue.flavor]}
+  variables:
+    - name: spec
+      expression: object.?spec.orValue({})
+    - name: labelCount
+      expression: size(variables.spec.?nodeLabels.orValue({}))
+  rules:
+    - id: kueue-flavor-labels
+      description: A flavor has at most 8 nodeLabels and, if it names a topology, at least one.
+      expression: variables.labelCount <= 8 && (variables.labelCount > 0 || !has(variables.spec.topologyName))
+      message: "${variables.labelCount > 0 ? 'a flavor has at most 8 nodeLabels' : 'a flavor with a topologyName needs nodeLabels'}"
+      fieldPath: "spec.${variables.labelCount > 0 ? 'nodeLabels' : 'topologyName'}"
+      hint: list from 1 to 8 labels that pick the nodes of the flavor
+
+    - id: kueue-flavor-topology-immutable
+      description: Once it is set, topologyName stays.
+      operations: [UPDATE]
+      when: oldObject.?spec.?topologyName.hasValue()
+      expression: variables.spec.?topologyName == oldObject.spec.?topologyName
+      message: topologyName cannot be changed from ${oldObject.spec.topologyName}
+      fieldPath: spec.topologyName
+      hint: &another create another ResourceFlavor, and move the ClusterQueues to it
+
+    - id: kueue-flavor-nodes-kept
+      description: Up to v0.19, the nodeLabels and tolerations of a flavor with a topology stay too.
+      severity: warning
+      operations: [UPDATE]
+      when: oldObject.?spec.?topologyName.hasValue()
+      forEach: field in ['nodeLabels', 'tolerations']
+      expression: |
+        api.canonical({?field: variables.spec[?field]}, {'operator': 'Equal'}) ==
+          api.canonical({?field: oldObject.spec[?field]}, {'operator': 'Equal'})
+      message: up to v0.19, Kueue refuses a change of ${field} in a flavor with a topology
+      fieldPath: spec.${field}
+      hint: *another
+
+    - id: kueue-flavor-topology-exists
+      description: Without its Topology, every ClusterQueue that has the flavor is inactive.
+      severity: warning
+      when: has(variables.spec.topologyName)
+      expression: kueue.inputs.topologies.get(variables.spec.topologyName).hasValue()
+      message: the Topology ${variables.spec.topologyName} does not exist, so a ClusterQueue with this flavor admits nothing
+      fieldPath: spec.topologyName
+      hint: create it or correct the name; offline, give it among the files, with --state or with --live
+---
+apiVersion: topoguard.io/v1
+kind: Policy
+metadata: {name: kueue-queue-links}
+spec:
+  description: Kueue admits a queue whatever it refers to.
+  imports: [kueue-queues as kueue, lists as lists, scheduler-topologies as levels]
+  match: {resources: [kueue.clusterQueue, kueue.localQueue]}
+  rules:
+    - id: kueue-flavor-exists
+      description: One missing flavor makes the whole ClusterQueue inactive.
+      severity: warning
+      forEach: |
+        flavor in lists.itemsOf(object.?spec.?resourceGroups.orValue([]), 'spec.resourceGroups')
+          .map(group, lists.itemsOf(group.value.flavors, group.path + '.flavors')).flatten()
+      expression: kueue.inputs.flavors.get(flavor.value.name).hasValue()
+      message: the ResourceFlavor ${flavor.value.name} does not exist, so this ClusterQueue admits nothing
+      fieldPath: ${flavor.path}.name
+      hint: &create create it or correct the name; offline, give it among the files, with --state or with --live
+
+    - id: kueue-cluster-queue-exists
+      description: A LocalQueue leads to a ClusterQueue.
+      severity: warning
+      when: object.kind == 'LocalQueue'
+      skip: {when: "!levels.fromCluster && !kueue.clusterSideInView", reason: no ClusterQueue in view}
+      expression: kueue.inputs.clusterQueues.get(object.?spec.?clusterQueue.orValue('')).hasValue()
+      message: the ClusterQueue '${object.?spec.?clusterQueue.orValue('')}' does not exist, so this queue admits nothing
+      fieldPath: spec.clusterQueue
+      hint: *create
+
+    - id: kueue-cluster-queue-immutable
+      description: A LocalQueue stays with its ClusterQueue.
+      operations: [UPDATE]
+      when: oldObject.?spec.?clusterQueue.hasValue()
+      expression: object.?spec.?clusterQueue == oldObject.spec.?clusterQueue
+      message: clusterQueue cannot be changed from ${oldObject.spec.clusterQueue}
+      fieldPath: spec.clusterQueue
+      hint: create another LocalQueue

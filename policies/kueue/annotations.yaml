@@ -1,0 +1,117 @@
+apiVersion: topoguard.io/v1
+kind: Policy
+metadata: {name: kueue-annotations}
+spec:
+  description: What Kueue's webhook refuses in the annotations of a pod set, and what it admits and then ignores.
+  imports: [batch-workloads as batch, kueue-workloads as workload, lists as lists, scheduler-topologies as levels]
+  match: {resources: [workload.job, workload.jobSet, workload.leaderWorkerSet]}
+  functions:
+    - name: modesOf
+      parameters: [set]
+      expression: "['required-topology', 'preferred-topology', 'unconstrained-topology'].filter(mode, mode in set.asks)"
+    - name: slicesOf
+      parameters: [set]
+      expression: set.asks.filter(suffix, suffix.startsWith('slice-') && suffix in variables.suffixes)
+    - name: sliceFault
+      parameters: [set]
+      expression: |
+        cel.bind(layers, set.layers, cel.bind(listed, 'slice-required-topology-constraints' in set.asks,
+          listed && size(slicesOf(set)) > 1 ? 'the list of constraints cannot be used beside slice-required-topology or slice-size'
+          : !listed && size(slicesOf(set)) < 2 ? 'slice-required-topology and slice-size each need the other'
+          : size(layers) < 1 || size(layers) > 3 ? 'the constraints must be a JSON list of 1 to 3 objects, each with a topology and a size'
+          : !layers.all(layer, levels.isLabelKey(layer.topology)) ? 'a level is not a label key'
+          : size(layers.map(layer, layer.topology).duplicates()) > 0 ? 'a level comes twice'
+          : layers.exists(layer, layer.size < 1) ? 'a size is not a whole number above zero'
+          : layers[0].size > set.count ? 'the size ' + string(layers[0].size) + ' is more than its ' + string(set.count) + ' pods'
+          : layers.exists(i, layer, i > 0 && layers[i - 1].size % layer.size != 0) ? 'a size does not divide the one before it' : ''))
+    - name: groupFault
+      parameters: [set]
+      expression: |
+        cel.bind(members, workload.podSets.filter(other, other.asks[?'group-name'] == set.asks[?'group-name']),
+          set.asks['group-name'].matches('^[0-9]+$') ? 'its name is a number'
+          : size(slicesOf(set)) > 0 ? 'it cannot have slices'
+          : !sets.intersects(modesOf(set), ['required-topology', 'preferred-topology']) ? 'it needs a required or a preferred level'
+          : object.kind == 'Job' || set.name != members.last().value().name ? ''
+          : size(members) != 2 ? 'it must hold two pod sets, not ' + string(size(members))
+          : !members.exists(member, member.count == 1) ? 'one of its two pod sets must be a single pod'
+          : ['required-topology', 'preferred-topology'].exists(mode, members[0].asks[?mode] != members[1].asks[?mode])
+            ? 'its two pod sets ask for different levels' : '')
+  variables:
+    - name: suffixes
+      expression: |
+        [
+          'required-topology', 'preferred-topology', 'unconstrained-topology', 'group-name', 'slice-required-topology',
+          'slice-size', 'slice-required-topology-constraints',
+        ]
+    - name: modes
+      expression: "workload.podSets.map(set, modesOf(set).map(mode, {'set': set, 'mode': mode, 'value': set.asks[mode]})).flatten()"
+    - name: sliced
+      expression: workload.podSets.filter(set, size(slicesOf(set)) > 0)
+  rules:
+    - id: kueue-one-mode
+      description: A pod set is required, preferred or unconstrained, and only one of these.
+      forEach: set in workload.podSets
+      expression: size(modesOf(set)) <= 1
+      message: ${set.label} has ${modesOf(set).join(' and ')}, and Kueue takes only one
+      fieldPath: ${workload.pathOf(set, modesOf(set)[1])}
+      hint: keep one; for a narrower level within a required one, use slices
+
+    - id: kueue-mode-value
+      description: A level is a label key, and unconstrained is true or false.
+      forEach: use in variables.modes
+      expression: |
+        use.mode == 'unconstrained-topology' ? use.value.matches('^([01tTfF]|true|TRUE|True|false|FALSE|False)$')
+          : levels.isLabelKey(use.value)
+      message: "'${use.value}' is not ${use.mode == 'unconstrained-topology' ? 'true or false' : 'a label key'}"
+      fieldPath: ${workload.pathOf(use.set, use.mode)}
+      hint: "${use.mode == 'unconstrained-topology' ? 'write true, in quotes' : 'write the nodeLabel of a level'}"
+
+    - id: kueue-elastic-unconstrained
+      description: An elastic job has no required or preferred level.
+      when: batch.annotations[?'kueue.x-k8s.io/elastic-job'].orValue('') == 'true'
+      forEach: use in variables.modes
+      expression: use.mode == 'unconstrained-topology'
+      message: an elastic job cannot have ${use.mode}
+      fieldPath: ${workload.pathOf(use.set, use.mode)}
+      hint: use unconstrained-topology
+
+    - id: kueue-slices-valid
+      description: Each slice has a level and a size that fits the one around it.
+      forEach: set in variables.sliced
+      expression: sliceFault(set) == ''
+      message: in the slices of ${set.label}, ${sliceFault(set)}
+      fieldPath: ${workload.pathOf(set, slicesOf(set).sort().last().value())}
+      hint: give a level and a size, or list them broadest first in slice-required-topology-constraints
+
+    - id: kueue-slices-whole
+      description: The slice size divides the number of pods. Kueue needs that, and does not check it.
+      severity: warning
+      forEach: set in variables.sliced.filter(set, sliceFault(set) == '')
+      expression: set.count % set.layers[0].size == 0
+      message: slices of ${set.layers[0].size} do not divide the ${set.count} pods of ${set.label}
+      fieldPath: ${workload.pathOf(set, slicesOf(set).sort().last().value())}
+      hint: change the size, or the number of pods
+
+    - id: kueue-group-valid
+      description: A group is two pod sets, one of them a single pod, that ask for the same level.
+      forEach: set in workload.podSets.filter(set, 'group-name' in set.asks)
+      expression: groupFault(set) == ''
+      message: "Kueue refuses the group '${set.asks['group-name']}': ${groupFault(set)}"
+      fieldPath: ${workload.pathOf(set, 'group-name')}
+      hint: a group is a leader and its workers, with the same required or preferred level and no slices
+
+    - id: kueue-annotation-read
+      description: Kueue reads these annotations only on a pod template, and only under their exact names.
+      severity: warning
+      forEach: |
+        stray in ([{'path': '', 'annotations': batch.annotations}] +
+            workload.podSets.map(set, has(set.jobPath), {'path': set.jobPath, 'annotations': set.jobAnnotations}))
+          .map(owner, variables.suffixes.map(suffix, workload.prefix + suffix in owner.annotations &&
+              !workload.podSets.exists(set, suffix in set.asks),
+            {'owner': owner, 'suffix': suffix, 'hint': "move it to the pod template's metadata"})).flatten() +
+          workload.podSets.map(set, set.asks.map(suffix,
+            !(suffix in variables.suffixes) && strings.closest(suffix, variables.suffixes).hasValue(),
+            {'owner': set, 'suffix': suffix, 'hint': lists.didYouMean(suffix, variables.suffixes).trim()})).flatten()
+      message: Kueue ignores ${workload.prefix}${stray.suffix} here
+      fieldPath: ${workload.pathOf(stray.owner, stray.suffix)}
+      hint: ${stray.hint}

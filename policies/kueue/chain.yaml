@@ -1,0 +1,80 @@
+apiVersion: topoguard.io/v1
+kind: Policy
+metadata: {name: kueue-chain}
+spec:
+  description: From a workload through its queues and flavors to a topology. Kueue's admission checks no link of this.
+  imports:
+    - kueue-queues as kueue
+    - kueue-workloads as workload
+    - lists as lists
+    - scheduler-topologies as levels
+  match: {resources: [workload.job, workload.jobSet, workload.leaderWorkerSet]}
+  matchConditions:
+    - {name: queued, expression: "object == null || workload.queued"}
+  functions:
+    - name: levelsFor
+      parameters: [set]
+      expression: workload.offersFor(set).flatten().map(flavor, kueue.keysOf(flavor)).flatten().distinct()
+    - name: firstAsk
+      description: The annotation that has this key, or else any that asks for a topology.
+      parameters: [set, key]
+      expression: |
+        cel.bind(asking, set.asks.filter(suffix, suffix.contains('topology')).sort(),
+          workload.pathOf(set, asking.filter(suffix, set.asks[suffix].contains(key))[?0].orValue(asking[0])))
+  variables:
+    - name: unseen
+      expression: |
+        !levels.fromCluster && (workload.localQueue.hasValue() ? !kueue.clusterSideInView : !kueue.anyInView)
+    - name: asking
+      expression: |
+        workload.broken != '' ? [] : workload.podSets.filter(set, set.wantsTopology && set.keys.all(key, levels.isLabelKey(key)))
+    - name: unserved
+      expression: |
+        variables.asking.map(set, workload.offersFor(set).exists(flavors, !flavors.exists(flavor, workload.suits(flavor, set))),
+          set.merge({'lacking': set.keys.filter(key, !(key in levelsFor(set)))[?0].orValue('')}))
+  rules:
+    - id: kueue-queue-resolves
+      description: The workload's LocalQueue, its ClusterQueue, and all their flavors and topologies exist.
+      severity: warning
+      skip: {when: variables.unseen, reason: its queues are not in view}
+      expression: workload.broken == ''
+      message: >-
+        ${workload.label.hasValue() || workload.localQueue.hasValue() ? 'Kueue would never admit it: ' + workload.broken
+        : 'its topology annotations would be ignored: it names no queue, and ' + workload.broken}
+      fieldPath: metadata.labels["kueue.x-k8s.io/queue-name"]
+      hint: create it, or name another queue in the label kueue.x-k8s.io/queue-name
+
+    - id: kueue-level-served
+      description: For each resource group that a pod set needs, some flavor has a topology with its levels.
+      severity: warning
+      skip: {when: variables.unseen, reason: its queues are not in view}
+      forEach: set in variables.unserved
+      message: >-
+        ${set.label} would stay pending: for the resources that it requests, no flavor of the ClusterQueue
+        ${workload.localQueue.value()} has a topology${set.lacking != '' ? ' with the level ' + set.lacking
+        : size(set.keys) > 0 ? ' with ' + set.keys.join(' and ') : ''}
+      fieldPath: ${firstAsk(set, set.lacking)}
+      hint: >-
+        ${set.lacking != '' && size(levelsFor(set)) > 0
+        ? lists.didYouMean(set.lacking, levelsFor(set)) + 'the levels are ' + levelsFor(set).join(', ')
+        : 'put all its resources in one resource group, and give a flavor there a topologyName'}
+
+    - id: kueue-one-topology-flavor
+      description: A pod set cannot use two flavors with topologies, as it would for two resource groups.
+      severity: warning
+      forEach: set in variables.asking.filter(set, !variables.unserved.exists(other, other.name == set.name))
+      expression: size(workload.offersFor(set)) <= 1
+      message: ${set.label} would stay pending, since its resources are in ${size(workload.offersFor(set))} resource groups
+      fieldPath: ${firstAsk(set, '')}
+      hint: in the ClusterQueue ${workload.localQueue.value()}, cover them with one group
+
+    - id: kueue-slices-in-order
+      description: No slice is broader than its pod set, or than the slice around it.
+      severity: warning
+      forEach: set in variables.asking.filter(set, size(set.layers) > 0)
+      expression: |
+        cel.bind(flavors, workload.offersFor(set).flatten().filter(flavor, workload.suits(flavor, set)),
+          size(flavors) == 0 || flavors.exists(flavor, set.keys.map(key, kueue.keysOf(flavor).indexOf(key)).isSorted()))
+      message: "${set.label} would stay pending, since these levels do not go from broad to narrow: ${set.keys}"
+      fieldPath: ${firstAsk(set, set.keys.last().value())}
+      hint: a slice lies within its pod set; from broad to narrow the levels are ${levelsFor(set)}

@@ -1,0 +1,82 @@
+apiVersion: topoguard.io/v1
+kind: Library
+metadata: {name: kueue-queues}
+spec:
+  description: Kueue's own objects, and the chain from a LocalQueue to its topologies.
+  imports: [scheduler-topologies as levels]
+  resources:
+    - name: topology
+      <<: &kueue {apiVersion: kueue.x-k8s.io/v1beta2, scope: Cluster}
+      kind: Topology
+      shape: {spec!: {levels!: [{nodeLabel!: string}]}}
+    - name: flavor
+      <<: *kueue
+      kind: ResourceFlavor
+      shape: {spec: {topologyName: string, nodeLabels: {"*": string}, tolerations: [{}]}}
+    - name: clusterQueue
+      <<: *kueue
+      kind: ClusterQueue
+      shape: {spec: {resourceGroups: [{coveredResources!: [string], flavors!: [{name!: string}]}]}}
+    - name: localQueue
+      <<: *kueue
+      kind: LocalQueue
+      scope: Namespaced
+      shape: {spec: {clusterQueue: string}}
+  inputs:
+    - name: topologies
+      resource: topology
+      filter: levels.holdsLevels(object)
+      projection: "{'name': object.metadata.name, 'keys': levels.keysOf(object)}"
+    - name: flavors
+      resource: flavor
+      projection: |
+        {
+          'name': object.metadata.name,
+          'topology': string(object.?spec.?topologyName.orValue('')),
+          'labels': object.?spec.?nodeLabels.orValue({}).transformMap(key, value, string(value)),
+          'tolerations': object.?spec.?tolerations.orValue([]),
+        }
+      indexes:
+        topology: string(object.?spec.?topologyName.orValue(''))
+    - name: clusterQueues
+      resource: clusterQueue
+      projection: |
+        {
+          'name': object.metadata.name,
+          'groups': object.?spec.?resourceGroups.orValue([]).map(group,
+            {'resources': group.coveredResources, 'flavors': group.flavors.map(flavor, flavor.name)}),
+          'hasChecks': object.?spec.?admissionChecksStrategy.or(object.?spec.?admissionChecks).hasValue(),
+        }
+    - name: localQueues
+      resource: localQueue
+      projection: string(object.?spec.?clusterQueue.orValue(''))
+  functions:
+    - name: keysOf
+      description: The levels of a flavor's topology. None if it has no topology, or that is absent.
+      parameters: [flavor]
+      expression: inputs.topologies.get(flavor.topology).?keys.orValue([])
+    - name: breakAt
+      description: Why a ClusterQueue with this flavor is inactive, or ''.
+      parameters: [name]
+      expression: |
+        inputs.flavors.get(name).optMap(flavor, flavor.topology == '' || size(keysOf(flavor)) > 0 ? ''
+          : 'the Topology ' + flavor.topology + ' of the ResourceFlavor ' + name + ' does not exist'
+        ).orValue('the ResourceFlavor ' + name + ' does not exist')
+    - name: sharedLabels
+      parameters: [flavors]
+      expression: |
+        flavors[?0].?labels.orValue({}).transformMap(key, value, flavors.all(other, other.labels[?key] == optional.of(value)), value)
+  variables:
+    - name: clusterSideInView
+      description: Administrators keep these three kinds together. With none in view, they are taken to be left out.
+      expression: size(inputs.clusterQueues.list()) + size(inputs.flavors.list()) + size(inputs.topologies.list()) > 0
+    - name: anyInView
+      expression: variables.clusterSideInView || size(inputs.localQueues.list()) > 0
+  provides:
+    - resource: topology
+      topologies: |
+        inputs.topologies.list().map(each, {
+          'name': each.name,
+          'levels': each.keys.map(key, {'name': key, 'nodeLabel': key}),
+          'nodeSelector': sharedLabels(inputs.flavors.lookup('topology', each.name)),
+        })
