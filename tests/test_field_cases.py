@@ -10,6 +10,7 @@ from tests.support.cli import run
 # The exit status of each command, what their output must hold, and what it must not.
 CASES = {
     "audit-hides-drift": (0, ["grove-topology does not exist", "has the levels x.io/WRONG"], []),
+    "dynamo-graph-not-judged": (1, ["take 48 characters", "racks is not a level"], ["Nothing to judge"]),
     "fit-blames-wrong-label": (0, ["the nodeSelector of clique w matches no node"], ["label x.io/rack"]),
     "fit-gpu-fractions": (0, ["GangCannotFit: the set needs 50 nvidia.com/gpu in one rack", "has 32"], []),
     "fit-gpu-taint": (0, ["CapacitySufficient"], ["warning"]),
@@ -34,6 +35,7 @@ CASES = {
         [],
     ),
     "grove-unreleased-generation-chosen": (1, ["took grove@3", "error[pack-domain-not-new]"], []),
+    "import-drops-fabric-labels": (0, ["topology.nebius.com/tier-2", "topology.nebius.com/tier-1"], []),
     "kai-queue-in-other-shard": (0, ["warning[gang-fits]: the KAI queue team-a is in the node pool"], []),
     "nodes-warning-cpu-pool": (0, ["no findings"], ["skipped nodes-have-level-key"]),
     "one-stray-node": (0, ["inverted.yaml:9:13: warning[levels-nest", "but 1 in z0: n0"], ["right.yaml:9"]),

@@ -12,8 +12,9 @@ spec:
       description: The node labels to make levels of, in any order. Default, the well-known ones that the nodes carry.
   functions:
     - name: carrying
+      description: An empty value does not count. CoreWeave writes such labels on nodes that are outside its fabric.
       parameters: [nodes, keys]
-      expression: nodes.filter(node, keys.all(key, key in node.labels))
+      expression: nodes.filter(node, keys.all(key, node.labels[?key].orValue('') != ''))
     - name: liesWithin
       description: Whether each value of one label is found under a single value of the other.
       cached: true
@@ -31,15 +32,19 @@ spec:
           : cel.bind(around, keys.transformList(i, outer, liesWithin(key, outer), i),
               around.max() * 10000 + size(around) * 100 + keys.indexOf(key))
   variables:
+    - name: writtenKeys
+      description: As the keys of a map.
+      expression: |
+        cluster.inputs.nodes.list().map(node, node.labels.filter(key, node.labels[key] != '')).flatten().groupBy(key, key)
     - name: presentKeys
       expression: |
-        naming.wellKnown.map(pair, pair[0]).filter(key, cluster.inputs.nodes.list().exists(node, key in node.labels))
+        naming.wellKnown.map(pair, pair[0]).filter(key, key in variables.writtenKeys)
     - name: fabricNodes
       description: Those that say more than any node does. If there are none, all.
       expression: |
         cel.bind(keys,
           variables.presentKeys.filter(key, !(naming.wellKnownDomains[key] in ['region', 'zone', 'host'])),
-          cluster.inputs.nodes.list().filter(node, size(keys) == 0 || keys.exists(key, key in node.labels)))
+          cluster.inputs.nodes.list().filter(node, size(keys) == 0 || keys.exists(key, node.labels[?key].orValue('') != '')))
     - name: candidateKeys
       description: A label that few nodes carry is left out, since it would put all the others outside the topology.
       expression: |
@@ -48,5 +53,11 @@ spec:
               2 * size(carrying(variables.fabricNodes, [key])) > size(variables.fabricNodes))
     - name: nodeKeys
       expression: variables.candidateKeys.sortBy(key, rank(key, variables.candidateKeys))
+    - name: leftOutKeys
+      description: Those that look like topology. The older names of zone and region, and storage drivers' copies, add nothing.
+      expression: |
+        variables.writtenKeys.filter(key, !(key in variables.nodeKeys) && (key in naming.wellKnownDomains ||
+          key.matches('(?i)topology|(^|[^a-z])(rack|block|spine|leaf(group)?|superpod|fabric|switch|nvlink|tier-[0-9]+)([^a-z]|$)') &&
+          !key.matches(r'csi|^failure-domain\.|/(zone|zone-id|region)$'))).sort()
     - name: outsiders
       expression: cluster.inputs.nodes.list().map(node, !variables.nodeKeys.all(key, key in node.labels), node.name)

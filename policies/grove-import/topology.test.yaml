@@ -89,8 +89,15 @@ spec:
       state:
         - {<<: *node, metadata: {name: d, labels: {*host : d, *zone : z, topology.kubernetes.io/rack: r}}}
       expect:
-        findings: [{rule: import-covers-nodes, message: 1 of 4 nodes}]
+        findings: [{rule: import-covers-nodes, message: 1 of 4 nodes}, {rule: import-labels-left-out, message: io/rack}]
         outputs: [{spec: {levels: [{domain: zone}, {domain: nvlink-domain}, {domain: leaf}, {domain: host}]}}]
+    - name: an unknown label that looks like topology is named, and an empty one is no level
+      state:
+        - <<: *node
+          metadata:
+            name: c
+            labels: {*host : c, *zone : z, *clique : c2, *leaf : l3, acme.io/spine-id: s, backend.coreweave.cloud/fabric: ""}
+      expect: {findings: [{rule: import-labels-left-out, message: "have them: acme.io/spine-id"}]}
     - name: given keys are put in order
       params: {import.keys: [*host, *leaf, hall]}
       expect:

@@ -110,6 +110,15 @@ spec:
       names: proposal.outsiders
       hint: if they should run constrained pods, label them or choose fewer import.keys
 
+    - id: import-labels-left-out
+      description: The nodes have no other label that looks like topology.
+      severity: info
+      when: variables.fromNodes && size(params.import.keys) == 0
+      expression: size(proposal.leftOutKeys) == 0
+      message: "these labels look like topology, but are left out, since they are not well known or too few nodes have them:"
+      names: proposal.leftOutKeys
+      hint: to choose the levels yourself, pass --set 'import.keys=[KEY, KEY]'
+
     - id: import-levels-nest
       description: Each level lies within the one before it.
       severity: warning

@@ -29,11 +29,15 @@ spec:
           }}}),
         }))
     - name: seated
-      description: A pod set with its `flavors`, and whether Kueue `places` it, all at once, or leaves that to the scheduler.
+      description: |
+        A pod set with its `flavors`, and whether Kueue `places` it, all at once, or leaves that to the scheduler.
+        If none suits, it keeps those with a topology, so that it still counts as a user of one that is being changed.
       parameters: [set]
       expression: |
-        cel.bind(offers, workload.broken == '' ? workload.offersFor(set) : [],
-        cel.bind(flavors, size(offers) == 1 ? offers[0].filter(flavor, workload.suits(flavor, set)) : [], set.merge({
+        cel.bind(offers, workload.offersFor(set),
+        cel.bind(flavors, size(offers) != 1 ? [] : optional.ofNonZeroValue(offers[0].filter(flavor, workload.suits(flavor, set)))
+            .orValue(offers[0].filter(flavor, flavor.topology != '')), set.merge({
+          'label': set.label + (size(flavors) == 0 ? '' : ' in the flavor ' + flavors.map(flavor, flavor.name).join(' or ')),
           'flavors': flavors,
           'places': set.wantsTopology || flavors.exists(flavor, flavor.topology != ''),
           'spec': workload.queued ? confined(set.spec, flavors) : set.spec,

@@ -32,15 +32,16 @@ def test_a_pinned_version_stays_and_says_that_it_no_longer_fits(apiserver, opera
 
 
 def test_a_bundle_with_no_version_follows_them(apiserver, operator):
-    on_kueue = clique_set("queued", "rack")
-    del on_kueue["spec"]["template"]["topologyConstraint"]
-    on_kueue["spec"]["template"]["cliques"][0]["spec"]["podSpec"]["schedulerName"] = "kueue"
+    stuck = clique_set("queued", "rack")
+    del stuck["spec"]["template"]["topologyConstraint"]
+    stuck["spec"]["template"]["cliques"][0]["rollingUpdate"] = {"maxUnavailable": 0}
 
-    def asks_for_a_kueue_queue():
-        return "kueue.x-k8s.io/queue-name" in str(server.review(on_kueue))
+    def checks_rolling_updates():
+        return "maxUnavailable" in str(server.review(stuck))
 
     operator.install_alpha()
-    with serving(apiserver, "-b", "grove", "--set", "scheduler.profiles=[kueue]", webhook=False) as server:
-        assert not asks_for_a_kueue_queue()
+    with serving(apiserver, "-b", "grove", webhook=False) as server:
+        assert not checks_rolling_updates()
         operator.install_beta()
-        eventually(asks_for_a_kueue_queue)
+        eventually(checks_rolling_updates)
+        assert server.runs("grove@4")

@@ -13,7 +13,11 @@ pytestmark = pytest.mark.cluster
 
 def schemaless(group, kind, plural, scope):
     """Many cases hold what an earlier generation stored, which the real CRDs would not let a test create."""
-    return custom_resource_definition(f"{group}/v1alpha1", kind, plural, scope)
+    definition = custom_resource_definition(f"{group}/v1alpha1", kind, plural, scope)
+    [version] = definition["spec"]["versions"]
+    if kind in ("PodCliqueSet", "ClusterTopologyBinding"):
+        definition["spec"]["versions"].append(version | {"name": "v1beta1", "storage": False})
+    return definition
 
 
 @pytest.fixture(scope="module")
@@ -65,6 +69,11 @@ def test_they_agree(cluster, generation, enabled, tmp_path):
     ]
     if not cases:
         cases = [{**case, "tasEnabled": enabled} for case in all_cases() if case["generation"] == generation]
+    for options in {tuple(case_options(case)) for case in cases}:
+        agree(cluster, generation, [case for case in cases if tuple(case_options(case)) == options], tmp_path)
+
+
+def agree(cluster, generation, cases, tmp_path):
     needed_to_start = cluster.create(topology("host", generation=generation))
     with serving(cluster, *case_options(cases[0]), webhook=False) as server:
         cluster.delete(needed_to_start)

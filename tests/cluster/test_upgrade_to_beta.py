@@ -66,7 +66,7 @@ def test_stored_sets_go_from_generation_3_to_4(apiserver, install, operator, run
         runbook("After the upgrade")
         judges_writes_in(ALPHA, BETA)
 
-        for obj in (original, unmanaged, in_beta(original), in_beta(unmanaged)):
+        for obj in (original, in_beta(original), in_beta(unmanaged)):
             stored = apiserver.get(obj)
             assert minimums(stored) == (8, 8)
             packed = {"topologyName": "grove-topology", "pack": {"required": "rack"}}

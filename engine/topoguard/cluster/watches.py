@@ -79,13 +79,21 @@ class Watch:
         if not self.synced or not self.endpoint:
             await self._sync(max_age=0)
         elif ref is None:
-            await self._list(self.endpoint, replace=False)
+            try:
+                await self._list(self.endpoint, replace=False)
+            except ApiError as error:
+                if error.status != 404:
+                    raise
+                await self._sync(max_age=0)
         elif self.query.selects(ref):
-            known = self.versions.get(ref)
+            known, endpoint = self.versions.get(ref), self.endpoint
             if obj := await self._api.get(self.endpoint, ref.namespace, ref.name):
                 self.offer(obj)
-            elif known is not None and self.versions.get(ref) == known:
-                self._put(ref, None)
+            elif known is not None:
+                # It may be this version of its kind that has gone, as in a rollback.
+                await self._sync(max_age=0)
+                if self.endpoint == endpoint and self.versions.get(ref) == known:
+                    self._put(ref, None)
 
     async def _follow(self) -> None:
         await self._sync(max_age=0 if self.endpoint else _DISCOVERY_SECONDS)

@@ -156,7 +156,7 @@ class Evaluator:
 
     def _changes_nothing(self, request: Request) -> bool:
         """As in a storage migration. A defaulting webhook may have filled in the spec on the way here."""
-        if not (request.object and request.old_object):
+        if not (request.object and request.old_object) or (request.review or {}).get("subResource"):
             return False
         new, old = (
             {**obj, "metadata": {**obj.get("metadata", {}), "managedFields": None, "generation": None}}

@@ -45,10 +45,8 @@ def unselected_bundles(rules: RuleSet, passed_over: Iterable[Document]) -> Itera
         if name in selected or not candidates:
             continue
         other = Engine(load(Settings(refs=[name])).rules)
-        if judged := sorted(
-            str(ref_of(obj)) for obj in candidates if other.policies_for(Request("AUDIT", obj))
-        ):
-            yield f"add the bundle {name} to judge {a_few_of(judged)}"
+        if judged := {str(ref_of(obj)) for obj in candidates if other.policies_for(Request("AUDIT", obj))}:
+            yield f"add the bundle {name} to judge {a_few_of(sorted(judged))}"
 
 
 def withheld_kinds(engine: Engine) -> Iterator[str]:
