@@ -39,6 +39,15 @@ def test_the_documented_rule_about_placement_works(tmp_path):
     assert [each.rule for each in engine.admit(obj).findings] == ["starts-now"]
 
 
+def test_a_kind_of_ones_own_works_as_its_page_says():
+    page, folder = (ROOT / "docs/own-kind.md").read_text(), ROOT / "docs/examples/own-kind"
+    assert (folder / "pytorch.yaml").read_text() in page
+    steps = re.findall(r"^\$ topoguard (.*)\n(.*)", page, re.MULTILINE)
+    assert len(steps) == 2
+    for command, shown in steps:
+        assert shown in run(*command.split(), cwd=folder).stdout
+
+
 def test_ci_runs_the_test_command():
     [command] = re.findall(r"^python3 .*pytest$", README, re.MULTILINE)
     assert command in (ROOT / ".ci/run").read_text().splitlines()
