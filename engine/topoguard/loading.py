@@ -21,7 +21,7 @@ from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cel import CelError
 from topoguard.core.evaluation import truth
 from topoguard.core.evaluator import Evaluator
-from topoguard.core.results import CONTRADICTED
+from topoguard.core.results import CONTRADICTED, FILE_RULES, SCHEMA_RULES
 from topoguard.core.rules import Policy
 from topoguard.core.snapshot import Snapshot, Source
 from topoguard.following import following
@@ -73,7 +73,13 @@ def load(
     names = frozenset(base.name for bundle in softened for base in selection.with_bases(bundle))
     compiled.rules.enforcement = replace(enforcement, warn_only_bundles=names)
     if not settings.refs:
-        known = {*names, CONTRADICTED, *(rule.id for rule in compiled.rules.rules)}
+        known = {
+            *names,
+            CONTRADICTED,
+            *SCHEMA_RULES,
+            *FILE_RULES,
+            *(rule.id for rule in compiled.rules.rules),
+        }
         unknown = (enforcement.warn_only_rules | enforcement.warn_only_bundles) - known
         compiled.rules.notes += [f"warnOnly names {name}, which is not selected" for name in sorted(unknown)]
     return compiled

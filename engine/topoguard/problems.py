@@ -51,9 +51,9 @@ def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
     return sorted(dict.fromkeys(problems), key=place)
 
 
-def did_you_mean(word: str, known: Iterable[str]) -> str:
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
     """A hint that names the closest known word, or nothing."""
     from difflib import get_close_matches  # Only failures pay for the import.
 
-    closest = get_close_matches(word, sorted(known), n=1)
+    closest = get_close_matches(word, sorted(known), n=1, cutoff=cutoff)
     return f"did you mean '{closest[0]}'?" if closest else ""

@@ -14,6 +14,7 @@ spec:
     - name: cluster
       apiVersion: cluster.x-k8s.io/v1beta2
       kind: Cluster
+      versions: [v1alpha2, v1alpha3, v1alpha4, v1beta1, v1beta2]
       scope: Namespaced
       shape:
         metadata: &metadata {annotations: {"*": string}}
@@ -35,6 +36,7 @@ spec:
     - name: clusterClass
       apiVersion: cluster.x-k8s.io/v1beta2
       kind: ClusterClass
+      versions: [v1alpha2, v1alpha3, v1alpha4, v1beta1, v1beta2]
       scope: Namespaced
       shape:
         spec:

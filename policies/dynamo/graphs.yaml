@@ -13,6 +13,7 @@ spec:
     - name: graph
       apiVersion: nvidia.com/v1beta1
       kind: DynamoGraphDeployment
+      versions: [v1alpha1, v1beta1]
       scope: Namespaced
       optional: true
       shape:

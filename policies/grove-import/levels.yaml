@@ -32,13 +32,10 @@ spec:
           : cel.bind(around, keys.transformList(i, outer, liesWithin(key, outer), i),
               around.max() * 10000 + size(around) * 100 + keys.indexOf(key))
   variables:
-    - name: writtenKeys
-      description: As the keys of a map.
-      expression: |
-        cluster.inputs.nodes.list().map(node, node.labels.filter(key, node.labels[key] != '')).flatten().groupBy(key, key)
     - name: presentKeys
       expression: |
-        naming.wellKnown.map(pair, pair[0]).filter(key, key in variables.writtenKeys)
+        naming.wellKnown.map(pair, pair[0]).filter(key,
+          cluster.inputs.nodes.list().exists(node, node.labels[?key].orValue('') != ''))
     - name: fabricNodes
       description: Those that say more than any node does. If there are none, all.
       expression: |
@@ -53,11 +50,5 @@ spec:
               2 * size(carrying(variables.fabricNodes, [key])) > size(variables.fabricNodes))
     - name: nodeKeys
       expression: variables.candidateKeys.sortBy(key, rank(key, variables.candidateKeys))
-    - name: leftOutKeys
-      description: Those that look like topology. The older names of zone and region, and storage drivers' copies, add nothing.
-      expression: |
-        variables.writtenKeys.filter(key, !(key in variables.nodeKeys) && (key in naming.wellKnownDomains ||
-          key.matches('(?i)topology|(^|[^a-z])(rack|block|spine|leaf(group)?|superpod|fabric|switch|nvlink|tier-[0-9]+)([^a-z]|$)') &&
-          !key.matches(r'csi|^failure-domain\.|/(zone|zone-id|region)$'))).sort()
     - name: outsiders
       expression: cluster.inputs.nodes.list().map(node, !variables.nodeKeys.all(key, key in node.labels), node.name)

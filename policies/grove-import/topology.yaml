@@ -59,6 +59,13 @@ spec:
           },
         })
   variables:
+    - name: leftOutKeys
+      description: Those that look like topology. The older names of zone and region, and storage drivers' copies, add nothing.
+      expression: |
+        cluster.inputs.nodes.list().map(node, node.labels.filter(key, node.labels[key] != '')).flatten().distinct()
+          .filter(key, !(key in proposal.nodeKeys) && (key in naming.wellKnownDomains ||
+            key.matches('(?i)topology|(^|[^a-z])(rack|block|spine|leaf(group)?|superpod|fabric|switch|nvlink|tier-[0-9]+)([^a-z]|$)') &&
+            !key.matches(r'csi|^failure-domain\.|/(zone|zone-id|region)$'))).sort()
     - name: existing
       description: Where both schedulers have one name, KAI's counts, since Grove can refer to it.
       expression: inputs.kai.list() + inputs.kueue.list().filter(source, !inputs.kai.get(source.name).hasValue())
@@ -114,9 +121,9 @@ spec:
       description: The nodes have no other label that looks like topology.
       severity: info
       when: variables.fromNodes && size(params.import.keys) == 0
-      expression: size(proposal.leftOutKeys) == 0
+      expression: size(variables.leftOutKeys) == 0
       message: "these labels look like topology, but are left out, since they are not well known or too few nodes have them:"
-      names: proposal.leftOutKeys
+      names: variables.leftOutKeys
       hint: to choose the levels yourself, pass --set 'import.keys=[KEY, KEY]'
 
     - id: import-levels-nest

@@ -5,6 +5,7 @@ spec:
   description: Manifests that generation 4 stores otherwise than their authors would think.
   imports: [grove-constraints as constraints, grove-release as release, grove-sets as workload]
   match: {resources: [workload.podCliqueSet]}
+  asWritten: true
   matchConditions:
     - {name: generation-4, expression: release.minimumsStartAtOne}
   variables:

@@ -5,6 +5,7 @@ spec:
   description: Generation 4 defaults a clique's minAvailable to 1, and minReplicas to minAvailable. Both were replicas.
   imports: [grove-sets as workload]
   match: {resources: [workload.podCliqueSet]}
+  asWritten: true
   matchConditions:
     - {name: to-generation-4, expression: params.upgrade.to == 4}
   functions:

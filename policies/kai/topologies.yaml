@@ -8,6 +8,7 @@ spec:
     - name: topology
       apiVersion: kai.scheduler/v1alpha1
       kind: Topology
+      versions: [v1alpha1]
       scope: Cluster
       shape: {spec!: {levels!: [{nodeLabel!: string, alias: string}]}}
   inputs:

@@ -6,7 +6,7 @@ spec:
   imports: [scheduler-topologies as levels]
   resources:
     - name: topology
-      <<: &kueue {apiVersion: kueue.x-k8s.io/v1beta2, scope: Cluster}
+      <<: &kueue {apiVersion: kueue.x-k8s.io/v1beta2, scope: Cluster, versions: [v1alpha1, v1alpha2, v1beta1, v1beta2]}
       kind: Topology
       shape: {spec!: {levels!: [{nodeLabel!: string}]}}
     - name: flavor

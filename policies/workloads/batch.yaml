@@ -14,20 +14,11 @@ spec:
         spec!: &job
           parallelism: int32
           completions: int32
-          template!: &template
-            metadata: *metadata
-            spec!:
-              schedulerName: string
-              nodeSelector: {"*": string}
-              tolerations: [{}]
-              affinity:
-                nodeAffinity:
-                  requiredDuringSchedulingIgnoredDuringExecution: {nodeSelectorTerms: [{matchExpressions: [{}]}]}
-              containers: &containers [{resources: {requests: {"*": quantity}, limits: {"*": quantity}}}]
-              initContainers: *containers
+          template!: &template {metadata: ObjectMeta, spec!: PodSpec}
     - name: jobSet
       apiVersion: jobset.x-k8s.io/v1alpha2
       kind: JobSet
+      versions: [v1alpha1, v1alpha2]
       scope: Namespaced
       shape:
         metadata!: *metadata
@@ -36,6 +27,7 @@ spec:
     - name: leaderWorkerSet
       apiVersion: leaderworkerset.x-k8s.io/v1
       kind: LeaderWorkerSet
+      versions: [v1]
       scope: Namespaced
       shape:
         metadata!: *metadata

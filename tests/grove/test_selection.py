@@ -43,7 +43,7 @@ def taken(*args):
 )
 def test_the_objects_choose_the_generation(objects, major, tmp_path):
     bundles = taken(write(tmp_path / "objects.yaml", objects))
-    assert (list(bundles), bundles["grove"][0]) == (["grove", "grove-safety"], major)
+    assert (list(bundles), bundles["grove"][0]) == (["grove", "grove-safety", "dynamo"], major)
 
 
 @pytest.mark.parametrize("which", [0, 1])

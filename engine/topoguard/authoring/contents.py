@@ -66,7 +66,7 @@ class Part:
 
     @property
     def kinds(self) -> list[str]:
-        return [resource.kind.name for resource in self.policy.resources if self.key != "preflight"]
+        return sorted(resource.kind.name for resource in self.policy.resources if self.key != "preflight")
 
     @property
     def operations(self) -> list[str]:

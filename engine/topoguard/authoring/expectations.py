@@ -9,14 +9,14 @@ from typing import Any, TypeVar
 from topoguard.authoring.suites import Expectation, ExpectedCondition, ExpectedFinding
 from topoguard.bundle.compiler import Compiled
 from topoguard.core.outputs import with_owner
-from topoguard.core.results import MALFORMED, Condition, Finding, Result
+from topoguard.core.results import MALFORMED, SCHEMA_RULES, Condition, Finding, Result
 from topoguard.fields import FieldPath, Json, format_path
 from topoguard.problems import did_you_mean
 
 _Wanted = TypeVar("_Wanted")
 _Found = TypeVar("_Found")
 # What the check of an object's shape reports.
-_SHAPE_IDS = ("field-type", "required-field", MALFORMED.rule)
+_SHAPE_IDS = (*SCHEMA_RULES, MALFORMED.rule)
 _MAX_SHOWN = 400
 
 

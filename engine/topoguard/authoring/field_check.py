@@ -22,6 +22,8 @@ from topoguard.bundle.policies import item_name
 from topoguard.bundle.sources import Bundle
 from topoguard.cel import Program
 from topoguard.cel.compiler.syntax import Node, parse
+from topoguard.bundle.own_types import own_types
+from topoguard.core.custom_kinds import CustomKind, defined_kind
 from topoguard.core.definitions import Definition, Input
 from topoguard.fields import Json, parse_path, value_at
 from topoguard.kinds import Kind
@@ -54,10 +56,10 @@ class FieldCheck:
         return [found for at, found in self.wrong.items() if at not in self.right and at[0].document in own]
 
     def outline(self, kind: Kind) -> Guess:
+        """Every version counts, because files match a kind in any of them."""
+        found = (CustomKind(crd, own_types()) for crd in self.definitions if defined_kind(crd) == kind)
         guess = either(
-            outlines.of_definition(crd, kind.name)
-            for crd in self.definitions
-            if Kind(value_at(crd, ["spec", "group"]), value_at(crd, ["spec", "names", "kind"])) == kind
+            outlines.of_schema(each.schema(name), kind.name) for each in found for name in each.versions
         )
         self.kinds.update([kind.name] if guess else [])
         return guess or UNKNOWN
@@ -124,7 +126,7 @@ class _Reader:
     def _kind(self, kind: Kind) -> Guess:
         if kind not in self._known:
             shapes = self._compiled.rules.shapes.get(kind, ())
-            self._known[kind] = self._check.outline(kind) | either(map(outlines.of_shape, shapes))
+            self._known[kind] = self._check.outline(kind) | either(map(outlines.of_schema, shapes))
         return self._known[kind]
 
     def _run(self, program: Program, subject: Guess, names: Mapping[str, Guess]) -> Guess:

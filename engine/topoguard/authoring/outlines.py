@@ -4,14 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
 
-from topoguard.core.shapes import Shape
-from topoguard.fields import value_at
-
-# A CRD says nothing about metadata.
-_METADATA = """annotations creationTimestamp deletionGracePeriodSeconds deletionTimestamp finalizers
-generateName generation labels managedFields name namespace ownerReferences resourceVersion selfLink uid"""
+from topoguard.schema import Schema
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,41 +50,13 @@ def items(guess: Guess) -> Guess:
     return (guess & UNKNOWN) | either(outline.each for outline in guess if outline.is_list)
 
 
-def of_definition(crd: Any, kind: str) -> Guess:
-    """Every version counts, because files match a kind in any of them."""
-    metadata = {"properties": dict.fromkeys(_METADATA.split())}
-    guess = NOTHING
-    for version in _typed(crd, list, "spec", "versions"):
-        schema = _typed(version, dict, "schema", "openAPIV3Schema")
-        properties = _typed(schema, dict, "properties")
-        envelope = {"apiVersion": {}, "kind": {}, "metadata": metadata}
-        guess |= _of_schema(schema | {"properties": properties | envelope}, kind) if properties else UNKNOWN
-    return guess or UNKNOWN
-
-
-def of_shape(shape: Shape) -> Guess:
-    fields = {name: of_shape(child) for name, child in (shape.fields or {}).items()}
-    each = of_shape(shape.each) if shape.each else NOTHING
-    return frozenset([Outline(fields, each, list in shape.types, assumed=True)])
-
-
-def _of_schema(schema: Any, origin: str) -> Guess:
-    if not isinstance(schema, dict) or schema.get("x-kubernetes-preserve-unknown-fields"):
+def of_schema(schema: Schema | None, origin: str = "") -> Guess:
+    """Without an `origin` it is a policy's shape, which does not claim to list every field."""
+    if not schema or (
+        origin and dict in schema.types and not (schema.closed and schema.fields or schema.each)
+    ):
         return UNKNOWN
-    if schema.get("type") == "array":
-        outline = Outline({}, _of_schema(schema.get("items"), f"{origin}[]"), True, origin)
-    elif properties := _typed(schema, dict, "properties"):
-        fields = {name: _of_schema(child, f"{origin}.{name}") for name, child in properties.items()}
-        outline = Outline(fields, origin=origin)
-    elif values := schema.get("additionalProperties"):
-        outline = Outline(each=_of_schema(values, f"{origin}[]"), origin=origin)
-    elif schema.get("type") in ("object", None):
-        return UNKNOWN
-    else:
-        outline = Outline(origin=origin)
-    return frozenset([outline])
-
-
-def _typed(parent: Any, wanted: type, *path: str) -> Any:
-    value = value_at(parent, path)
-    return value if isinstance(value, wanted) else wanted()
+    fields = {name: of_schema(child, origin and f"{origin}.{name}") for name, child in schema.fields.items()}
+    is_list = schema.types[0] is list
+    each = of_schema(schema.each, origin and f"{origin}[]") if schema.each or is_list else NOTHING
+    return frozenset([Outline(fields, each, is_list, origin, assumed=not origin)])

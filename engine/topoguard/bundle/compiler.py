@@ -10,6 +10,7 @@ from topoguard.bundle import models
 from topoguard.bundle.expressions import Site, Workshop
 from topoguard.bundle.libraries import Libraries
 from topoguard.bundle.namespaces import Linker, Namespace
+from topoguard.bundle.own_types import own_types
 from topoguard.bundle.parameters import Given, Parameters
 from topoguard.bundle.policies import compile_policy
 from topoguard.bundle.selection import Selection
@@ -17,9 +18,10 @@ from topoguard.bundle.sources import Bundle, Unit
 from topoguard.cel import Program
 from topoguard.core.definitions import Input
 from topoguard.core.rules import Policy, RuleSet
-from topoguard.core.shapes import Shape
+from topoguard.core.shapes import parse_shape
 from topoguard.kinds import Kind, Resource
 from topoguard.problems import Problem, TopoguardError, did_you_mean, in_file_order
+from topoguard.schema import Schema
 
 # The name of both the built-in bundle and its library.
 PLACEMENT = "gang-placement"
@@ -80,6 +82,7 @@ def compile_bundles(
     rules.recognizers, rules.comparers = compiler.linker.recognizers, compiler.linker.comparers
     rules.placement = {name: each.program for name, each in placement.variables.items()} if placement else {}
     rules.workloads = libraries.provided.resources["workloads"]
+    rules.own_types = own_types()
     return Compiled(rules, selection, compiler.parameters, compiler.linker, libraries, sites)
 
 
@@ -143,22 +146,33 @@ class _Compiler:
         for program, site in self._workshop.sites.items():
             self.parameters.check_references(program, site)
 
-    def shapes(self) -> dict[Kind, list[Shape]]:
-        shapes: dict[Kind, list[Shape]] = {}
+    def shapes(self) -> dict[Kind, list[Schema]]:
+        shapes: dict[Kind, list[Schema]] = {}
+        for kind, named, site in self._named_resources():
+            try:
+                written = named.shape and {"apiVersion": "string", "kind": "string", **named.shape}
+                shape = parse_shape(written, own_types(), named.closed) if written else None
+                if shape and shape not in shapes.setdefault(kind, []):
+                    shapes[kind].append(shape)
+            except ValueError as error:
+                self._workshop.report(site.at("shape"), str(error))
+        return shapes
+
+    def finish(self, policies: Sequence[Policy], shapes: Mapping[Kind, Sequence[Schema]]) -> RuleSet:
+        if self._workshop.problems:
+            raise TopoguardError(in_file_order(self._workshop.problems + self.parameters.violations))
+        rules = RuleSet((), policies, self.linker.params, self.linker.resources, shapes)
+        rules.versions = {
+            kind: named.versions for kind, named, _ in self._named_resources() if named.versions
+        }
+        rules.reencoded = {kind for kind, named, _ in self._named_resources() if named.reencoded}
+        return rules
+
+    def _named_resources(self) -> Iterator[tuple[Kind, models.NamedResource, Site]]:
         for unit, namespace in self.libraries.namespaces.items():
             for position, named in enumerate(unit.model.spec.resources):
                 kind = Resource.of(named.api_version, named.kind).kind
-                try:
-                    if named.shape and (shape := Shape.parse(named.shape)) not in shapes.setdefault(kind, []):
-                        shapes[kind].append(shape)
-                except ValueError as error:
-                    self._workshop.report(namespace.site.at("resources", position, "shape"), str(error))
-        return shapes
-
-    def finish(self, policies: Sequence[Policy], shapes: Mapping[Kind, Sequence[Shape]]) -> RuleSet:
-        if self._workshop.problems:
-            raise TopoguardError(in_file_order(self._workshop.problems + self.parameters.violations))
-        return RuleSet((), policies, self.linker.params, self.linker.resources, shapes)
+                yield kind, named, namespace.site.at("resources", position)
 
     def _declared_parameters(self) -> Iterator[tuple[models.ParameterSpec, Site]]:
         owners = [(bundle.spec.parameters, bundle.manifest) for bundle in self._bundles if bundle.manifest]

@@ -64,6 +64,9 @@ class ResourceSpec(Model):
 class NamedResource(ResourceSpec):
     name: Identifier
     shape: dict[str, Any] | None = Field(None, description="The field types that rules assume.")
+    closed: bool = Field(False, description="The shape lists every field, so any other in a file is a slip.")
+    reencoded: bool = Field(False, description="A webhook writes absent required fields as zero or empty.")
+    versions: list[str] = Field([], description="All that it has had. Any other in a file is a slip.")
     only: Cel | None = Field(None, description="Over object alone, in the API server's CEL: which are meant.")
     optional: bool = Field(False, description="Without the right to list them, they are passed over.")
     recognize: Cel | None = Field(
@@ -171,6 +174,7 @@ class RuleSpec(Model):
     names: Cel | None = Field(None, description="A list to end the message with: a few, or in JSON all.")
     field_path: str = Field("", description="The field at fault. May hold ${expression}.")
     hint: str = Field("", description="How to mend it. May hold ${expression}.")
+    url: str = Field("", pattern=r"^(https?://\S+)?$", description="A page that explains the rule.")
     fix: Cel | None = Field(None, description="A list of {set, value}, {remove} and {move, to} steps.")
     ratchet: bool | None = Field(None, description="Deny an update only for what that update introduces.")
     key: str | None = Field(None, description="What tells its findings apart. May hold ${expression}.")
@@ -257,6 +261,7 @@ class PolicySpec(Definitions):
     match: Match | None = Field(None, description="Without it the policy runs once, on its inputs alone.")
     match_conditions: list[MatchCondition] = []
     ratchet: bool = Field(False, description="The default for its rules.")
+    as_written: bool = Field(False, description="Its rules see a file without the defaults of its schema.")
     rules: list[RuleSpec] = []
     conditions: list[ConditionSpec] = []
     outputs: list[OutputSpec] = []

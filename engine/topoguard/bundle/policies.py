@@ -69,6 +69,7 @@ def compile_policy(
         resources=resources,
         standalone=not spec.match,
         assumes_shapes=True,
+        as_written=spec.as_written,
         match_conditions=match_conditions,
         rules=checks,
         preflight=preflight,
@@ -116,6 +117,7 @@ def _rule(spec: models.RuleSpec, site: Site, namespace: Namespace, ratchet: bool
     return Rule(
         id=spec.id,
         description=spec.description,
+        url=spec.url,
         severity=spec.severity,
         operations=frozenset(spec.operations),
         ratchet=ratchet if spec.ratchet is None else spec.ratchet,

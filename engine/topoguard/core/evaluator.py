@@ -13,6 +13,7 @@ from topoguard.core.desiring import desire
 from topoguard.core.frames import Frame
 from topoguard.core.judging import run_rules
 from topoguard.core.outputs import merged, next_step, with_owner
+from topoguard.core.preparing import unsaid
 from topoguard.core.readers import Readers
 from topoguard.core.reads import ReadKey, Trace
 from topoguard.core.results import MALFORMED, Finding, Output, Request, Result, Skip
@@ -50,15 +51,18 @@ class Evaluator:
         """The rules' verdict as of `today`, if it is given, and if asked what the reconciler should leave."""
         policies = self.policies_for(request)
         shaped = any(policy.assumes_shapes for policy in policies)
-        malformed = self.rules.shape_findings(request.object) if shaped else []
-        with Frame(self.view, request, Trace(traced) if traced else None) as frame:
+        prepared = self.view.preparer.prepared(request) if policies else request
+        malformed = self.rules.shape_findings(prepared.object) if shaped else []
+        with Frame(self.view, prepared, Trace(traced) if traced else None) as frame:
             result = Result(request, matched=bool(policies), reads=frame.reads, trace=frame.trace)
+            refusals = self.view.preparer.refusals(request, prepared, result) if policies and today else []
             if malformed:
                 # Such an object is never stored, so nothing is reconciled for it either.
                 result.skipped.append(MALFORMED)
                 policies = [policy for policy in policies if not policy.assumes_shapes]
             if today:
                 result = self._judge(policies, frame, result)
+                result.findings += unsaid(refusals, result.findings + malformed)
                 self.rules.enforcement.apply(result.findings, request, today)
             if desires and request.operation != "DELETE":
                 result.desired = desire(policies, frame)
@@ -140,7 +144,7 @@ class Evaluator:
 
     def compute(self, program: Program, request: Request | None = None) -> Any:
         """The value of one expression. Raises CelError."""
-        with Frame(self.view, request or Request("AUDIT")) as frame:
+        with Frame(self.view, self.view.preparer.prepared(request or Request("AUDIT"))) as frame:
             return program.run(frame)
 
     def observe(self) -> dict[Program, Observation]:
@@ -170,9 +174,13 @@ class Evaluator:
         return False
 
     def _judge(self, policies: Sequence[Policy], frame: Frame, result: Result) -> Result:
-        request = result.request
+        request = frame.request
         for policy in policies:
-            policy.judge(frame, result)
+            if policy.as_written and request is not result.request:
+                with frame.about(result.request) as written:
+                    policy.judge(written, result)
+            else:
+                policy.judge(frame, result)
         broke = request.operation == "UPDATE" and any(finding.broken for finding in result.findings)
         if not (broke and (faults := self.rules.shape_findings(request.old_object))):
             return result

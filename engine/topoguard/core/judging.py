@@ -93,6 +93,7 @@ def _finding(policy: Policy, rule: Rule, scope: Evaluation, *item: Any) -> Findi
     finding = Finding(
         rule.id, policy.bundle, rule.severity, message, path, scope.render(rule.hint, *item), fix
     )
+    finding.url = rule.url
     if rule.names:
         finding.names = names = to_json(scope.run(rule.names, *item), scope)
         if type(names) is not list or not all(type(name) is str for name in names):

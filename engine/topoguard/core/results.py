@@ -97,6 +97,9 @@ class Finding:
     behind: frozenset[str] = frozenset()
     # All that it is about. The message ends with a few of them.
     names: Sequence[str] = ()
+    # Where its rule is documented, and the chart or overlay that its object comes from.
+    url: str = ""
+    rendered_by: str = ""
 
     @property
     def whole_message(self) -> str:
@@ -159,6 +162,23 @@ class Skip:
 
 
 CONTRADICTED = "parameter-contradicted"
+# What the engine reports itself, of an object's fields and of the files that it is given.
+SCHEMA_RULES = (
+    "field-type",
+    "required-field",
+    "unknown-field",
+    "field-value",
+    "crd-rule",
+    "version-not-served",
+)
+FILE_RULES = (
+    "unknown-kind",
+    "defined-twice",
+    "namespace-missing",
+    "not-rendered",
+    "dangling-link",
+    "empty-input",
+)
 MALFORMED = Skip("all rules", "a field is missing or has the wrong type")
 
 

@@ -13,11 +13,12 @@ from topoguard.core.definitions import Input
 from topoguard.core.enforcement import Enforcement
 from topoguard.core.evaluation import Evaluation, Template
 from topoguard.core.results import Finding, Operation, Request, Result, Severity
-from topoguard.core.shapes import Shape
+from topoguard.core.shapes import misfits
 from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json
 from topoguard.kinds import Kind, Query, Resource, kind_of
 from topoguard.problems import Location
+from topoguard.schema import Schema
 
 # Finding a position means parsing the file again, so it waits until one is shown.
 Locator = Callable[[], Location]
@@ -45,6 +46,7 @@ class Rule:
     key: Template | None = None
     measure: Program | None = None
     names: Program | None = None
+    url: str = ""
 
 
 @dataclass(slots=True, eq=False)
@@ -89,6 +91,8 @@ class Policy(ABC):
     standalone: bool = False
     # Whether its rules take for granted the field types that libraries declare.
     assumes_shapes: bool = False
+    # Whether it is given files without their defaults.
+    as_written: bool = False
     # The kinds that it names, and the requests that it asks for as `rules` of a webhook configuration.
     resources: Sequence[Resource] = ()
     patterns: Sequence[Json] = ()
@@ -154,7 +158,12 @@ class RuleSet:
     policies: Sequence[Policy] = ()
     params: Mapping[str, Any] = field(default_factory=dict)
     resources: Mapping[Kind, Resource] = field(default_factory=dict)
-    shapes: Mapping[Kind, Sequence[Shape]] = field(default_factory=dict)
+    shapes: Mapping[Kind, Sequence[Schema]] = field(default_factory=dict)
+    # Kubernetes' own types by name, and its kinds as in `Deployment.apps`.
+    own_types: Mapping[str, Schema] = field(default_factory=dict)
+    # The versions that a kind has had, where a bundle says; and the kinds that a webhook writes anew.
+    versions: Mapping[Kind, Collection[str]] = field(default_factory=dict)
+    reencoded: Collection[Kind] = ()
     # What gives `gangs`, `topologies` and a workload's `owner`, whichever bundles provide them.
     provided: Mapping[str, Program] = field(default_factory=dict)
     # The kinds that have gangs.
@@ -176,7 +185,7 @@ class RuleSet:
 
     def shape_findings(self, obj: Json | None) -> list[Finding]:
         shapes = self.shapes.get(kind_of(obj), ()) if obj else ()
-        return [finding for shape in shapes if not shape.fits(obj) for finding in shape.findings(obj)]
+        return [finding for shape in shapes if not shape.fits(obj) for finding in misfits(shape.parts(obj))]
 
     @property
     def remarks(self) -> list[str]:

@@ -1,115 +1,124 @@
-"""The types that rules assume of an object's fields, so that a wrong one is a finding, not a broken rule."""
+"""The short way to write a schema, and what a value that does not fit one is told."""
 
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
-from topoguard.cel.library.quantity import is_quantity
+from topoguard.cel.library.quantity import is_quantity, quantity
 from topoguard.core.results import Finding
-from topoguard.fields import FieldPath, format_path
+from topoguard.fields import format_path
+from topoguard.problems import did_you_mean
+from topoguard.schema import NULL, TYPES, Part, Schema, is_int32
 
-_SCALARS: dict[str, tuple[str, tuple[type, ...]]] = {
-    "string": ("a string", (str,)),
-    "integer": ("an integer", (int,)),
-    "int32": ("an integer", (int,)),
-    "number": ("a number", (int, float)),
-    "boolean": ("true or false", (bool,)),
-    "quantity": ("a quantity", (str, int, float)),
+_DEEPEST_SEARCH = 3
+
+
+@lru_cache(1024)
+def _is_amount(value: str | float) -> bool:
+    return type(value) is not str or is_quantity(value.strip())
+
+
+def _canonical(value: str | float) -> Any:
+    text = str(value).strip()
+    return str(quantity(text)) if is_quantity(text) else value
+
+
+SCALARS = {
+    **{
+        name: Schema(*TYPES[name])
+        for name in ("string", "integer", "number", "boolean", "int-or-string", "any")
+    },
+    "int32": Schema(*TYPES["integer"], check=is_int32),
+    "quantity": Schema("a quantity", (str, int, float), check=_is_amount, rewrite=_canonical),
 }
-_CHECKS: dict[str, Callable[[Any], bool]] = {
-    "int32": lambda value: -(2**31) <= value < 2**31,
-    "quantity": lru_cache(1024)(lambda value: type(value) is not str or is_quantity(value.strip())),
-}
-_NULL = type(None)
 
 
-@dataclass(frozen=True, slots=True)
-class Shape:
-    called: str
-    types: tuple[type, ...]
-    fields: dict[str, Shape] | None = None
-    required: frozenset[str] = frozenset()
-    # Of a list's items, or of the values of a map with free keys.
-    each: Shape | None = None
-    # What a scalar must pass besides.
-    check: Callable[[Any], bool] | None = None
+def parse_shape(written: Any, named: Mapping[str, Schema], closed: bool) -> Schema:
+    """From a type's name, `[ITEM]`, `[ITEM, null]`, `{"*": VALUE}` or `{field: ..., required!: ...}`."""
+    match written:
+        case str() if found := named.get(written, SCALARS.get(written)):
+            return found
+        case [item, None]:
+            each = parse_shape(item, named, closed)
+            return Schema(*TYPES["array"], each=replace(each, types=(*each.types, NULL)))
+        case [item]:
+            return Schema(*TYPES["array"], each=parse_shape(item, named, closed))
+        case {"*": value} if len(written) == 1:
+            return Schema(*TYPES["object"], each=parse_shape(value, named, closed))
+        case dict():
+            fields = {
+                key.removesuffix("!"): parse_shape(each, named, closed) for key, each in written.items()
+            }
+            required = frozenset(key[:-1] for key in written if key[-1:] == "!")
+            return Schema(*TYPES["object"], fields, required, closed=closed and bool(fields))
+    raise ValueError(
+        f"{written!r} is not a shape: use a map, a list of one item, {', '.join(SCALARS)}, "
+        "or a type of Kubernetes such as PodSpec"
+    )
 
-    @classmethod
-    def parse(cls, written: Any) -> Shape:
-        """From a type name, `[ITEM]`, `[ITEM, null]`, `{"*": VALUE}` or `{field: ..., required!: ...}`."""
-        match written:
-            case str() if written in _SCALARS:
-                return cls(*_SCALARS[written], check=_CHECKS.get(written))
-            case [item, None]:
-                each = cls.parse(item)
-                return cls("a list", (list,), each=replace(each, types=(*each.types, _NULL)))
-            case [item]:
-                return cls("a list", (list,), each=cls.parse(item))
-            case {"*": value} if len(written) == 1:
-                return cls("a map", (dict,), each=cls.parse(value))
-            case dict():
-                fields = {key.removesuffix("!"): cls.parse(value) for key, value in written.items()}
-                return cls(
-                    "a map", (dict,), fields, frozenset(key[:-1] for key in written if key[-1:] == "!")
-                )
-        raise ValueError(
-            f"{written!r} is not a shape: use a map, a list of one item, or {', '.join(_SCALARS)}"
+
+def misfits(parts: Iterable[Part]) -> Iterator[Finding]:
+    for part in parts:
+        if part.mistyped:
+            yield _wrong_type(part)
+            continue
+        for key in part.missing:
+            message = f"{format_path((*part.path, key))} is required"
+            yield Finding("required-field", "", "error", message, (*part.path, key), f"add {key}")
+
+
+def unknown_fields(parts: Iterable[Part], otherwise: str = "") -> Iterator[Finding]:
+    """`parts` come in the order of a walk. `otherwise` is the hint when there is nothing to suggest."""
+    above: list[Part] = []
+    for part in parts:
+        above[len(part.path) :] = [part]
+        for key in part.unknown:
+            message = f"{format_path(part.path) or 'the object'} has no field '{key}'"
+            hint = _suggestion(key, above) or otherwise
+            yield Finding("unknown-field", "", "error", message, (*part.path, key), hint)
+
+
+def _suggestion(key: str, above: list[Part]) -> str:
+    absent = above[-1].schema.fields.keys() - above[-1].value.keys()
+    if same := next((name for name in absent if name.lower() == key.lower()), None):
+        return f"did you mean '{same}'?"
+    # The nearest place that has such a field: a slip of indentation is rarely more than a few levels.
+    for distance in range(1, _DEEPEST_SEARCH + 1):
+        for up, part in enumerate(reversed([each for each in above if each.schema.fields][-distance - 1 :])):
+            for place in _holders(part.schema, key, distance - up, format_path(part.path)):
+                return f"it belongs {f'in {place}' if place else 'at the top level'}"
+        if distance == 1 and (close := did_you_mean(key, absent, cutoff=0.8)):
+            return close
+    return did_you_mean(key, absent)
+
+
+def _holders(schema: Schema, key: str, depth: int, place: str) -> Iterator[str]:
+    if schema.each:
+        yield from _holders(schema.each, key, depth, f"{place}[]")
+    elif depth:
+        for name, child in schema.fields.items():
+            yield from _holders(child, key, depth - 1, f"{place}.{name}".removeprefix("."))
+    elif key in schema.fields:
+        yield place
+
+
+def _wrong_type(part: Part) -> Finding:
+    value, types = part.value, part.schema.types
+    found = {dict: "a map", list: "a list"}.get(type(value)) or json.dumps(value, ensure_ascii=False)
+    hint = ""
+    if isinstance(value, str) and types[0] in (int, bool):
+        found, hint = f"the string {found}", "write it without quotes"
+    elif isinstance(value, int | float) and str in types and int not in types:
+        hint = "put it in quotes"
+    elif type(value) in types:
+        hint = (
+            "it is beyond 32 bits"
+            if type(value) is int
+            else "the suffixes are m, k, M, G, Ki, Mi, Gi and so on"
         )
-
-    def fits(self, value: Any) -> bool:
-        return type(value) in self.types and self._parts_fit(value)
-
-    def _parts_fit(self, value: Any) -> bool:
-        # Every review passes through here, so a string is judged without a call of its own.
-        if value is None:
-            return True
-        if fields := self.fields:
-            for key in value:
-                if key in fields:
-                    shape, kind = fields[key], type(child := value[key])
-                    if kind not in shape.types or (
-                        (kind is not str or shape.check) and not shape._parts_fit(child)
-                    ):
-                        return False
-            for key in self.required:
-                if key not in value:
-                    return False
-        elif each := self.each:
-            for child in value.values() if type(value) is dict else value:
-                kind = type(child)
-                if kind not in each.types or ((kind is not str or each.check) and not each._parts_fit(child)):
-                    return False
-        return not self.check or self.check(value)
-
-    def findings(self, value: Any, path: FieldPath = ()) -> Iterator[Finding]:
-        if type(value) not in self.types or (self.check and not self._parts_fit(value)):
-            yield self._wrong_type(value, path)
-        elif value is not None and (self.fields or self.each):
-            for key in sorted(self.required.difference(value)) if self.required else ():
-                message = f"{format_path((*path, key))} is required"
-                yield Finding("required-field", "", "error", message, (*path, key), f"add {key}")
-            for step, child in value.items() if type(value) is dict else enumerate(value):
-                if shape := self.each or (self.fields or {}).get(str(step)):
-                    yield from shape.findings(child, (*path, step))
-
-    def _wrong_type(self, value: Any, path: FieldPath) -> Finding:
-        found = {"dict": "a map", "list": "a list"}.get(type(value).__name__) or json.dumps(
-            value, ensure_ascii=False
-        )
-        hint = ""
-        if isinstance(value, str) and self.types[0] in (int, bool):
-            found, hint = f"the string {found}", "write it without quotes"
-        elif isinstance(value, int | float) and str in self.types and int not in self.types:
-            hint = "put it in quotes"
-        elif type(value) in self.types:
-            hint = (
-                "it is beyond 32 bits"
-                if type(value) is int
-                else "the suffixes are m, k, M, G, Ki, Mi, Gi and so on"
-            )
-        message = f"{format_path(path)} must be {self.called}, not {found}"
-        return Finding("field-type", "", "error", message, path, hint)
+    message = f"{format_path(part.path)} must be {part.schema.called}, not {found}"
+    return Finding("field-type", "", "error", message, part.path, hint)

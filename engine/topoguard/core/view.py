@@ -8,13 +8,14 @@ from typing import Any
 from topoguard.cel import DEFAULT_BUDGET, CelError
 from topoguard.core.definitions import Definition, Input
 from topoguard.core.frames import Frame
+from topoguard.core.preparing import Preparer
 from topoguard.core.reads import Memo, ReadKey
 from topoguard.core.results import Request, Unreadable
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import World
 from topoguard.core.tables import Key, Row, Table, TableRead
 from topoguard.fields import Json
-from topoguard.kinds import Kind, Query, Ref, Resource, kind_of, ref_of
+from topoguard.kinds import DEFINITIONS, Kind, Query, Ref, Resource, kind_of, ref_of
 
 _MAX_MEMOS = 20_000
 # No rule can make more than a thousand distinct cached calls, however cheap each one is.
@@ -37,6 +38,7 @@ class View:
         self.withheld: set[Kind] = set()
         self._displaced: dict[tuple[Table, Key], Row | None] = {}
         self._rules, self._world = rules, world
+        self.preparer = Preparer(rules, world, self.resource, self.withheld)
         self._tables: dict[tuple[Input, Kind | None], Table] = {}
         self._by_kind: dict[Kind, list[Table]] = {}
         self._memos: dict[tuple[Definition, bytes], Memo] = {}
@@ -91,6 +93,8 @@ class View:
             self._suppose([table], ref, obj)
 
     def store(self, ref: Ref, obj: Json | None) -> set[ReadKey]:
+        if ref.kind == DEFINITIONS.kind:
+            self.preparer.forget()
         return self._set(self._by_kind.get(ref.kind, ()), ref, obj)
 
     def suppose(self, obj: Json) -> set[ReadKey]:
@@ -148,8 +152,10 @@ class View:
                 self._displaced.setdefault((table, ref[1:]), table.rows.get(ref[1:]))
         return self._set(tables, ref, obj)
 
-    def _set(self, tables: Iterable[Table], ref: Ref, obj: Json | None) -> set[ReadKey]:
+    def _set(self, tables: Collection[Table], ref: Ref, obj: Json | None) -> set[ReadKey]:
         touched: list[TableRead] = []
+        if obj and tables:
+            obj = self.preparer.held(obj)
         with Frame(self, Request("AUDIT", obj)) as frame:
             for table in tables:
                 if table.query and table.query.selects(ref):

@@ -8,6 +8,7 @@ from datetime import date
 from itertools import groupby
 
 from topoguard.engine import Engine
+from topoguard.fields import value_at
 from topoguard.files import Document, edit_file
 from topoguard.kinds import ref_of
 from topoguard.loading import Settings
@@ -92,8 +93,9 @@ class FileFixer:
         request = engine.applying(self._fixed(document).value)
         if request.old_object and not fix_object(engine, request, self.today).edits:
             following = next_step(engine, request.subject, self.today)
-            # A manifest with nothing amiss only lacks defaults, which it would have once it is stored.
-            if following.edits and (document in self._steps or engine.evaluate(request, self.today).findings):
+            # What the stored object has already is a default, which the manifest would get too.
+            stored = request.old_object
+            if any(edit.op != "set" or value_at(stored, edit.path) != edit.value for edit in following.edits):
                 remark = "another step follows: apply this one, then run fix again"
                 yield _about(document, Repair("note", "", remark, following.mended))
 

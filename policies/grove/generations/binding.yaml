@@ -9,8 +9,10 @@ spec:
       apiVersion: grove.io/v1alpha1
       kind: ClusterTopologyBinding
       scope: Cluster
+      closed: true
       shape:
-        metadata: {labels: &strings {"*": string}, annotations: *strings}
+        metadata: ObjectMeta
+        status: {}
         spec!:
           levels!: [{domain!: string, key!: string}]
           schedulerTopologyBindings: [{schedulerName!: string, topologyReference!: string}]

@@ -10,8 +10,10 @@ spec:
       apiVersion: grove.io/v1alpha1
       kind: ClusterTopology
       scope: Cluster
+      closed: true
       shape:
-        metadata: {labels: &strings {"*": string}, annotations: *strings}
+        metadata: ObjectMeta
+        status: {}
         spec!:
           levels!: [{domain!: string, key!: string}]
   inputs:

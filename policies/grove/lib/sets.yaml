@@ -11,8 +11,12 @@ spec:
       apiVersion: grove.io/v1beta1
       kind: PodCliqueSet
       scope: Namespaced
+      reencoded: true
+      # The fields of every generation. Rules say which of them the one in use lacks.
+      closed: true
       shape:
-        metadata!: {labels: &strings {"*": string}, annotations: *strings}
+        metadata!: ObjectMeta
+        status: {}
         spec!:
           replicas: int32
           updateStrategy: {type: string}
@@ -27,7 +31,7 @@ spec:
               pack: {required: string, preferred: string}
             resourceClaimTemplates:
               - name!: string
-                templateSpec!: {spec!: {devices: {requests: [{}]}}}
+                templateSpec!: {metadata: ObjectMeta, spec!: {devices: {requests: [{}], constraints: [{}], config: [{}]}}}
             resourceSharing: &sharing
               - name!: string
                 scope!: string
@@ -38,9 +42,9 @@ spec:
                 cliqueNames!: [string]
                 replicas: int32
                 minAvailable: int32
-                scaleConfig: &scaling {minReplicas: int32, maxReplicas: int32}
+                scaleConfig: &scaling {minReplicas: int32, maxReplicas: int32, metrics: [{}]}
                 rollingUpdate: &rolling {maxUnavailable: int32, progressDeadline: string}
-                annotations: *strings
+                annotations: &strings {"*": string}
                 topologyConstraint: *constraint
                 resourceSharing: *sharing
             cliques!:
@@ -56,46 +60,7 @@ spec:
                   minAvailable: int32
                   startsAfter: [string]
                   autoScalingConfig: *scaling
-                  # Grove's defaulting turns a null in these lists into an empty entry.
-                  podSpec!:
-                    schedulerName: string
-                    nodeName: string
-                    serviceAccountName: string
-                    priorityClassName: string
-                    runtimeClassName: string
-                    restartPolicy: string
-                    hostNetwork: boolean
-                    hostIPC: boolean
-                    terminationGracePeriodSeconds: integer
-                    nodeSelector: *strings
-                    topologySpreadConstraints: [{}, null]
-                    tolerations: [{key: string, operator: string, value: string, effect: string}, null]
-                    affinity:
-                      nodeAffinity:
-                        requiredDuringSchedulingIgnoredDuringExecution:
-                          nodeSelectorTerms!:
-                            - matchExpressions: &requirements
-                                - {key!: string, operator!: string, values: &texts [string, null]}
-                                - null
-                              matchFields: *requirements
-                            - null
-                    overhead: &quantities {"*": quantity}
-                    resources: &resources {requests: *quantities, limits: *quantities}
-                    volumes: [{name: string, emptyDir: {medium: string, sizeLimit: quantity}}, null]
-                    imagePullSecrets: &named [{name: string}, null]
-                    resourceClaims: *named
-                    schedulingGates: *named
-                    containers!: &containers
-                      - name: string
-                        image: string
-                        command: *texts
-                        args: *texts
-                        env: [{name!: string, value: string}]
-                        ports: [{name: string, containerPort: int32, hostPort: int32, protocol: string}, null]
-                        volumeMounts: [{name: string, mountPath: string, readOnly: boolean}, null]
-                        resources: *resources
-                      - null
-                    initContainers: *containers
+                  podSpec!: PodSpec
   functions:
     - name: groupsOf
       description: Each has a label for messages, a path for findings, and itself as written.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any
 
@@ -12,10 +13,12 @@ from topoguard.cel.errors import brief, quoted
 from topoguard.cel.library import function
 from topoguard.cel.library.lists import fingerprints
 from topoguard.cel.library.regex import computed_pattern, matches
+from topoguard.fields import FieldPath, format_path
+from topoguard.schema import TYPES, Part, Schema
 
 # Not $ref, which would fetch from anywhere, nor patternProperties, which would not use RE2.
 _KEYWORDS = (
-    "additionalProperties allOf anyOf enum items maxItems maxLength maxProperties maximum minItems minLength "
+    "allOf anyOf enum items maxItems maxLength maxProperties maximum minItems minLength "
     "minProperties minimum multipleOf not oneOf properties required type"
 )
 # jsonschema gives a keyword no argument of ours, and building a class around each scope is slow.
@@ -32,22 +35,55 @@ _SCOPE: ContextVar[Scope] = ContextVar("scope")
     cost=1000,
 )
 def validate(scope: Scope, value: Any, schema: dict[str, Any]) -> list[str]:
-    import jsonschema
-
     # Charges for their whole size, since a message may quote either.
     fingerprints(scope, [value, schema])
+    model, found = Schema.of_openapi(schema), []
+    for part in model.parts(_charging(scope, model).defaulted(value)):
+        spend(scope, 200)
+        faults = [(part.path, each) for each in _misfits(part)]
+        faults += [] if part.mistyped else violations(scope, part)
+        found += [f"{format_path(path)}: {message}".removeprefix(": ") for path, message in faults]
+    return sorted(found)
+
+
+def violations(scope: Scope, part: Part) -> list[tuple[FieldPath, str]]:
+    """Of its enum, bounds, pattern and the like. Raises ValueError if those are not valid."""
+    if not part.schema.constraints or part.value is None:
+        return []
+    import jsonschema
+
     paying = _SCOPE.set(scope)
     try:
-        plain = _plain(scope, schema, closed=True)
-        errors = list(_validator_class()(plain).iter_errors(_defaulted(scope, value, plain)))
+        errors = list(_validator_class()(_plain(scope, part.schema.constraints)).iter_errors(part.value))
     except (TypeError, AttributeError, ArithmeticError, jsonschema.exceptions.UnknownType):
         raise ValueError("the schema is not valid") from None
     finally:
         _SCOPE.reset(paying)
-    return sorted(
-        f"{error.json_path[1:].removeprefix('.')}: {brief(error.message, 200)}".removeprefix(": ")
-        for error in errors
-    )
+    return [((*part.path, *error.path), brief(error.message, 200)) for error in errors]
+
+
+def _misfits(part: Part) -> Iterator[str]:
+    if part.mistyped:
+        names = (name for name, (called, _) in TYPES.items() if called == part.schema.called)
+        wanted = next(names).replace("int-or-string", "integer', 'string")
+        yield f"{brief(repr(part.value), 200)} is not of type '{wanted}'"
+        return
+    yield from (f"{key!r} is a required property" for key in part.missing)
+    if unknown := sorted(map(repr, part.unknown)):
+        verb = "were" if unknown[1:] else "was"
+        yield brief(f"Additional properties are not allowed ({', '.join(unknown)} {verb} unexpected)", 200)
+
+
+def _charging(scope: Scope, schema: Schema) -> Schema:
+    """Defaults within defaults can multiply, so filling them in is paid for as it goes."""
+
+    def pay(value: Any) -> Any:
+        spend(scope, 20 + len(schema.fields))
+        return value
+
+    spend(scope, 100)
+    fields = {key: _charging(scope, each) for key, each in schema.fields.items()}
+    return replace(schema, rewrite=pay, fields=fields, each=schema.each and _charging(scope, schema.each))
 
 
 @cache
@@ -81,35 +117,16 @@ def _charged(check: Callable[..., Any], validator: Any, *arguments: Any) -> Iter
         yield error
 
 
-def _plain(scope: Scope, schema: Any, closed: bool) -> Any:
-    """As JSON Schema. Within allOf, anyOf, oneOf and not, a schema does not list all the fields."""
+def _plain(scope: Scope, schema: Any) -> Any:
+    """Without the keys that would make jsonschema choose another dialect."""
     if isinstance(schema, bool):
         return schema
     spend(scope, 100 + 10 * len(schema))
-    plain = {key: part for key, part in schema.items() if key not in ("$schema", "$id", "patternProperties")}
-    if schema.get("x-kubernetes-int-or-string"):
-        plain["type"] = ["integer", "string"]
-    for key in plain.keys() & {"items", "additionalProperties", "not"}:
-        plain[key] = _plain(scope, plain[key], closed and key != "not")
+    plain = {key: part for key, part in schema.items() if key not in ("$schema", "$id")}
+    for key in plain.keys() & {"items", "not"}:
+        plain[key] = _plain(scope, plain[key])
     for key in plain.keys() & {"allOf", "anyOf", "oneOf"}:
-        plain[key] = [_plain(scope, each, closed=False) for each in plain[key]]
-    plain["properties"] = {
-        key: _plain(scope, each, closed) for key, each in plain.get("properties", {}).items()
-    }
-    if closed and schema.get("type") == "object" and not schema.get("x-kubernetes-preserve-unknown-fields"):
-        plain.setdefault("additionalProperties", False)
+        plain[key] = [_plain(scope, each) for each in plain[key]]
+    if "properties" in plain:
+        plain["properties"] = {key: _plain(scope, each) for key, each in plain["properties"].items()}
     return plain
-
-
-def _defaulted(scope: Scope, value: Any, schema: Any) -> Any:
-    if not isinstance(schema, dict):
-        return value
-    spend(scope, 20 + len(schema["properties"]))
-    value = schema.get("default") if value is None else value
-    if isinstance(value, list):
-        return [_defaulted(scope, item, schema.get("items")) for item in value]
-    if not isinstance(value, dict):
-        return value
-    known, other = schema["properties"], schema.get("additionalProperties")
-    filled = {key: _defaulted(scope, value.get(key), known.get(key, other)) for key in {**value, **known}}
-    return {key: child for key, child in filled.items() if child is not None}
