@@ -53,7 +53,7 @@ def items(guess: Guess) -> Guess:
 def of_schema(schema: Schema | None, origin: str = "") -> Guess:
     """Without an `origin` it is a policy's shape, which does not claim to list every field."""
     if not schema or (
-        origin and dict in schema.types and not (schema.closed and schema.fields or schema.each)
+        origin and dict in schema.types and not ((schema.closed and schema.fields) or schema.each)
     ):
         return UNKNOWN
     fields = {name: of_schema(child, origin and f"{origin}.{name}") for name, child in schema.fields.items()}

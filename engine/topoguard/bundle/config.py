@@ -10,7 +10,7 @@ from topoguard.bundle.formats import validate
 from topoguard.bundle.sources import read_file
 from topoguard.core.enforcement import Enforcement, Waiver
 from topoguard.fields import FieldPath
-from topoguard.files import Document, parse_documents
+from topoguard.files import Document, Release, parse_documents
 from topoguard.problems import Location, Problem, TopoguardError
 
 DEFAULT_CONFIG = Path("topoguard.yaml")
@@ -37,6 +37,17 @@ class Config:
 
     def locate(self, path: FieldPath) -> Location | None:
         return self.document.locate(path) if self.document else None
+
+    def releases(self) -> list[Release]:
+        return [
+            Release(
+                str(self.folder / each.path),
+                [str(self.folder / file) for file in each.values],
+                each.release,
+                each.namespace,
+            )
+            for each in self.spec.charts
+        ]
 
     def enforcement(self) -> Enforcement:
         waivers = [

@@ -39,6 +39,15 @@ class WarnOnly(Model):
     bundles: list[Name] = []
 
 
+class Chart(Model):
+    """One release of a Helm chart. Paths are from this file."""
+
+    path: str = Field(min_length=1)
+    values: list[str] = Field([], description="Files that lie over the chart's values, the last on top.")
+    release: str = Field("", description="Default: the chart's name.")
+    namespace: str = Field("", description="Default: that of --namespace, or else default.")
+
+
 BundleEntry = Annotated[
     Annotated[str, Tag("by ref")] | Annotated[PinnedBundle, Tag("with a pin")],
     Discriminator(lambda value: "by ref" if isinstance(value, str) else "with a pin"),
@@ -56,4 +65,6 @@ class ConfigSpec(Model):
     feature_gates: dict[str, StrictBool] = {}
     exceptions: list[RuleException] = []
     warn_only: WarnOnly = Field(default_factory=WarnOnly)
+    exclude: list[str] = Field([], description="Files to leave out, as a .gitignore beside this file would.")
+    charts: list[Chart] = []
     server: ServerSettings = Field(default_factory=ServerSettings)

@@ -31,6 +31,7 @@ from topoguard.report.terminal import printable, show_problems
 @click.option("--old", metavar="PATH", help="The objects as they were before, for oldObject.")
 @click.option("--policy", metavar="NAME", help="See this policy's or library's definitions.")
 @click.option("--python", is_flag=True, help="Show the generated code. With no PATH, only that.")
+@options.file_options
 @options.state_options
 @options.settings_options
 def command(
@@ -50,7 +51,7 @@ def command(
         raise click.UsageError("--old needs a PATH with the new objects")
     if old == "-" and "-" in (path, *state.paths):
         raise TopoguardError("standard input (-) can be read only once")
-    with state.open([path] if path else []) as workspace:
+    with state.open(settings.config, [path] if path else []) as workspace:
         before = read_manifests([old] if old else [])
         if problems := workspace.problems + before.problems:
             raise TopoguardError(problems)

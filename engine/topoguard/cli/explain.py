@@ -21,6 +21,7 @@ from topoguard.report.terminal import paint, printable, show_finding
 @options.paths_argument
 @click.option("--audit", is_flag=True, help="Take the objects as existing, as `audit` does.")
 @options.delete_option
+@options.file_options
 @options.state_options
 @options.settings_options
 def command(
@@ -37,7 +38,7 @@ def command(
     are taken as `check` takes them; with only a state, all of that is audited. The verdict does not
     change the exit status.
     """
-    with state.open(paths, delete) as workspace:
+    with state.open(settings.config, paths, delete) as workspace:
         if workspace.problems:
             raise TopoguardError(workspace.problems)
         compiled = workspace.load(settings)

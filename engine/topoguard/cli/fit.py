@@ -18,6 +18,7 @@ _FORMATS = {"text": as_text, "json": as_json}
 
 @click.command("fit")
 @options.paths_argument
+@options.file_options
 @options.state_options
 @options.settings_options
 @format_option(*_FORMATS)
@@ -29,7 +30,7 @@ def command(paths: Sequence[str], state: options.State, settings: Settings, outp
     """
     if not paths and not state:
         raise click.UsageError("give a PATH with workloads, or --state PATH, or --live")
-    with state.open(paths, progress=progress("reading")) as workspace:
+    with state.open(settings.config, paths, progress=progress("reading")) as workspace:
         result = fit(workspace.load(settings, places=True).rules, workspace, progress("placing"))
     print_problems(result.problems)
     click.echo(_FORMATS[output](result))

@@ -11,11 +11,11 @@ import click
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
 from topoguard.core.snapshot import Snapshot
-from topoguard.files import read_manifests
 from topoguard.loading import Settings, load
 from topoguard.problems import Problem, TopoguardError
 from topoguard.report.model import Report
 from topoguard.report.repairs import Repair, as_json, closing, exit_status, show_repair
+from topoguard.runs.clusters import clusters, joined_reports
 from topoguard.runs.fixing_cluster import ClusterFixer
 from topoguard.runs.fixing_files import FileFixer
 from topoguard.runs.judging import audit, check
@@ -26,6 +26,7 @@ from topoguard.runs.workspace import Workspace
 @click.command("fix")
 @options.paths_argument
 @click.option("--write", is_flag=True, help="Make the changes, instead of showing them.")
+@options.file_options
 @options.state_options
 @options.settings_options
 @format_option("text", "json")
@@ -51,8 +52,10 @@ def command(paths: Sequence[str], write: bool, state: options.State, settings: S
 def _fix_files(
     paths: Sequence[str], write: bool, state: options.State, settings: Settings, output: str
 ) -> tuple[list[Repair], Report]:
-    with state.open(paths, progress=progress("reading")) as workspace:
-        workspace = recognized(as_read := workspace, workspace.load(settings).rules)
+    inputs = state.inputs(settings.config, paths)
+    with state.cluster() as live:
+        as_read = workspace = replace(inputs, renders=False).read(live, progress("reading"))
+        workspace = recognized(workspace, workspace.load(settings).rules)
         # Without the stored objects, a fix could go further than an update may.
         if write and workspace.state_files.problems:
             refusal = Problem("no file is changed while the state is unreadable")
@@ -60,8 +63,10 @@ def _fix_files(
         fixer = FileFixer(workspace, settings, write, options.today())
         repairs = _follow(fixer.run(), output)
         # Lines have moved in what was written, so it is read again.
-        after = replace(as_read, given=read_manifests(paths)) if write else fixer.fixed
-        remaining = check(after.load(settings).rules, after, options.today())
+        after = clusters(inputs.read_again(as_read)) if write else [fixer.fixed]
+        remaining = joined_reports(
+            [check(each.load(settings).rules, each, options.today()) for each in after]
+        )
     return repairs, replace(remaining, problems=[*remaining.problems, *fixer.problems])
 
 
@@ -70,11 +75,11 @@ def _fix_cluster(
 ) -> tuple[list[Repair], Report]:
     with state.cluster() as cluster:
         assert cluster
-        workspace = Workspace.read(live=cluster)
+        workspace = Workspace.of_cluster(cluster)
         rules = load(settings, workspace.state).rules
         fixer = ClusterFixer(workspace.engine(rules), cluster, write, options.today())
         repairs = _follow(fixer.run(), output)
-        after = Workspace.read(live=Snapshot(fixer.results.values(), base=workspace.state))
+        after = Workspace.of_cluster(Snapshot(fixer.results.values(), base=workspace.state))
         return repairs, audit(rules, after, options.today(), progress("judging"))
 
 
@@ -83,6 +88,10 @@ def _follow(repairs: Iterable[Repair], output: str) -> list[Repair]:
     seen = []
     for repair in repairs:
         seen.append(repair)
-        if output == "text" or repair.outcome == "fixed":
+        if output == "text" and repair.outcome == "would fix" and not sys.stdout.isatty():
+            # For `git apply`. Bytes go out as they are.
+            click.echo(show_repair(replace(repair, diff=())))
+            click.echo("".join(f"{line}\n" for line in repair.diff).encode(errors="surrogateescape"))
+        elif output == "text" or repair.outcome == "fixed":
             click.echo(show_repair(repair), err=output != "text")
     return seen

@@ -20,3 +20,4 @@ def command(folder: Path) -> None:
     for file in start_project(folder):
         click.echo(f"wrote {printable(str(file))}")
     click.echo(f"next: topoguard test {printable(str(folder))}")
+    click.echo("then, there and before each commit: topoguard check . --base HEAD --strict")

@@ -9,6 +9,7 @@ from dataclasses import replace
 import click
 
 from topoguard.authoring.linting import Lint
+from topoguard.bundle.config import Config
 from topoguard.cli import options
 from topoguard.cli.output import print_problems
 from topoguard.kinds import DEFINITIONS, Query, kind_of
@@ -30,7 +31,7 @@ def command(targets: Sequence[str], others: Sequence[str], crds: Sequence[str], 
     Exit status: 0 clean; 1 warnings; 2 something does not load.
     """
     state = replace(state, paths=[*state.paths, *crds])
-    with state.open() as workspace:
+    with state.open(Config()) as workspace:
         if workspace.problems:
             raise TopoguardError(workspace.problems)
         # The state keeps one CRD of each name, and the files may hold several generations of it.

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import functools
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -17,7 +18,10 @@ from topoguard.bundle.config import Config
 from topoguard.core.results import Unreadable
 from topoguard.files import parse_value
 from topoguard.loading import Settings
-from topoguard.problems import TopoguardError
+from topoguard.problems import Problem, TopoguardError
+from topoguard.report.terminal import show_problems
+from topoguard.runs.clusters import clusters
+from topoguard.runs.inputs import Inputs
 from topoguard.runs.workspace import Progress, Workspace
 
 if TYPE_CHECKING:
@@ -94,16 +98,49 @@ class State:
     live: bool
     kubeconfig: str | None
     context: str | None
+    exclude: Sequence[str] = ()
+    namespace: str = ""
+    base: str | None = None
+    prune: bool = False
 
     def __bool__(self) -> bool:
-        return bool(self.paths or self.live)
+        return bool(self.paths or self.live or self.base is not None)
+
+    def inputs(self, config: Config, paths: Sequence[str] = (), delete: Sequence[str] = ()) -> Inputs:
+        if (self.base is not None or self.prune) and not paths:
+            raise click.UsageError("--base and --prune need a PATH")
+        return Inputs(paths, delete, self.paths, config, self.exclude, self.namespace, self.base, self.prune)
 
     @contextmanager
     def open(
-        self, paths: Sequence[str] = (), delete: Sequence[str] = (), progress: Progress | None = None
+        self,
+        config: Config,
+        paths: Sequence[str] = (),
+        delete: Sequence[str] = (),
+        progress: Progress | None = None,
     ) -> Iterator[Workspace]:
+        """All as one cluster, for a command whose report has no place for what was not read."""
         with self.cluster() as live:
-            yield Workspace.read(paths, self.paths, delete, live, progress)
+            workspace = self.inputs(config, paths, delete).read(live, progress)
+            doubts = [problem for _, problem in workspace.doubts]
+            if len(overlays := {each.source.cluster for each in workspace.documents} - {None}) > 1:
+                doubts.append(
+                    Problem(f"{len(overlays)} overlays or releases are taken as one cluster", hint="name one")
+                )
+            if doubts:
+                click.echo(show_problems(doubts, "warning"), err=True)
+            yield workspace
+
+    @contextmanager
+    def open_each(
+        self,
+        config: Config,
+        paths: Sequence[str],
+        delete: Sequence[str] = (),
+        progress: Progress | None = None,
+    ) -> Iterator[list[Workspace]]:
+        with self.cluster() as live:
+            yield clusters(self.inputs(config, paths, delete).read(live, progress))
 
     @contextmanager
     def cluster(self) -> Iterator[LiveCluster | None]:
@@ -121,7 +158,7 @@ class State:
 
 
 def state_options(command: Command) -> Command:
-    """Passes `state`."""
+    """Passes `state`, with the options of `file_options` and `change_options` if the command has those."""
 
     @click.option("--state", "stored", multiple=True, metavar="PATH", help="What exists already. Repeatable.")
     @click.option("--live", is_flag=True, help="Read what exists from the cluster.")
@@ -132,10 +169,50 @@ def state_options(command: Command) -> Command:
     ) -> Any:
         if (kubeconfig or context) and not live:
             raise click.UsageError("--kubeconfig and --context need --live")
-        return command(state=State(stored, live, kubeconfig, context), **others)
+        if others.get("prune") and not stored:
+            raise click.UsageError("--prune needs --state PATH")
+        further: dict[str, Any] = {
+            key: others.pop(key) for key in ("exclude", "files_namespace", "base", "prune") if key in others
+        }
+        further["namespace"] = further.pop("files_namespace", "")
+        return command(state=State(stored, live, kubeconfig, context, **further), **others)
 
     return wrapper
 
 
+def file_options(command: Command) -> Command:
+    def valid(_: click.Context, __: click.Parameter, name: str) -> str:
+        if name and not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+            raise click.BadParameter(f"{name!r} is not the name of a namespace")
+        return name
+
+    exclude = click.option(
+        "--exclude", multiple=True, metavar="GLOB", help="Files to leave out, as in .gitignore. Repeatable."
+    )
+    namespace = click.option(
+        "-n",
+        "--namespace",
+        "files_namespace",
+        default="",
+        callback=valid,
+        metavar="NAME",
+        help="Of the objects that have none.",
+    )
+    return exclude(namespace(command))
+
+
+def change_options(command: Command) -> Command:
+    base = click.option(
+        "--base", metavar="REF", help="PATH at this git revision is the state; what is gone is deleted."
+    )
+    prune = click.option("--prune", is_flag=True, help="What is in --state and not in PATH is deleted.")
+    return base(prune(command))
+
+
+strict_option = click.option(
+    "--strict",
+    is_flag=True,
+    help="Fail if nothing is judged, or if a chart or kustomization is not rendered.",
+)
 paths_argument = click.argument("paths", nargs=-1, metavar="[PATH]...")
 delete_option = click.option("--delete", multiple=True, metavar="PATH", help="Objects to delete. Repeatable.")

@@ -12,6 +12,7 @@ from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
 from topoguard.loading import Settings, load
 from topoguard.report.plan import as_json, as_markdown, as_text
+from topoguard.runs.clusters import joined_plans
 from topoguard.runs.node_edits import NodeEdits, concerns_nodes
 from topoguard.runs.planning import plan
 
@@ -21,6 +22,9 @@ _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 @click.command("plan")
 @options.paths_argument
 @options.delete_option
+@options.file_options
+@options.change_options
+@options.strict_option
 @options.state_options
 @options.settings_options
 @click.option("--from-bundle", multiple=True, metavar="REF", help="The bundles before. Repeatable.")
@@ -51,6 +55,7 @@ def command(
     cordon: Sequence[str],
     drain: Sequence[str],
     relabel: Sequence[tuple[str, str]],
+    strict: bool,
     output: str,
 ) -> None:
     """Show what a change does to what exists. Exit status 1 if anything gets worse.
@@ -60,7 +65,7 @@ def command(
     rules of both sides, unless --from-bundle is given.
     """
     if not state:
-        raise click.UsageError("say what exists, with --state PATH or --live")
+        raise click.UsageError("say what exists, with --state PATH, --base REF or --live")
     chooses_rules = bool(settings.refs or settings.feature_gates)
     edits = NodeEdits(cordon, drain, relabel)
     changes_objects = paths or delete or edits
@@ -77,10 +82,14 @@ def command(
             notes.append("the bundles given apply to both sides; to compare bundles too, add --from-bundle")
         if settings.params and not from_set:
             notes.append("--set is part of the change; for a value that holds already, use --from-set")
-    with state.open(paths, delete, progress("reading")) as workspace:
-        places = bool(edits) or concerns_nodes(workspace)
-        rules = load(before, workspace.state, places).rules, workspace.load(after, places).rules
-        result = plan(*rules, workspace, edits, options.today(), progress("judging"))
+    plans = []
+    with state.open_each(settings.config, paths, delete, progress("reading")) as workspaces:
+        for workspace in workspaces:
+            # Which objects are pruned, Nodes perhaps, is known only once there are rules.
+            places = bool(edits) or concerns_nodes(workspace) or bool(workspace.replaced)
+            rules = load(before, workspace.state, places).rules, workspace.load(after, places).rules
+            plans.append(plan(*rules, workspace, edits, options.today(), progress("judging"), strict))
+    result = joined_plans(plans)
     result = replace(result, notes=[*notes, *result.notes])
     print_problems(result.after.problems)
     click.echo(_FORMATS[output](result))

@@ -20,6 +20,7 @@ from topoguard.runs.rendering import failed, only_file, render
 
 @click.command("render")
 @options.paths_argument
+@options.file_options
 @options.state_options
 @options.settings_options
 @format_option("yaml", "text", "json", "raw")
@@ -29,7 +30,7 @@ def command(paths: Sequence[str], state: options.State, settings: Settings, outp
     -o json prints a v1 List, and text is yaml. When the output is a ConfigMap with one data key,
     -o raw prints just that file. Findings go to standard error.
     """
-    with state.open(paths, progress=progress("reading")) as workspace:
+    with state.open(settings.config, paths, progress=progress("reading")) as workspace:
         # Outputs from part of the input would look complete to whatever they are piped into.
         if workspace.problems:
             raise TopoguardError(workspace.problems)

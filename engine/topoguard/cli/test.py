@@ -13,7 +13,8 @@ from topoguard.authoring.testing import Session, run_tests
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems
 from topoguard.fields import Json
-from topoguard.problems import Location
+from topoguard.problems import Location, Problem
+from topoguard.report import junit
 from topoguard.report.terminal import paint, printable
 
 
@@ -21,7 +22,7 @@ from topoguard.report.terminal import paint, printable
 @click.argument("paths", nargs=-1, metavar="[PATH]...", type=click.Path(path_type=Path))
 @click.option("-k", "selector", default="", metavar="TEXT", help="Only the cases with this in their name.")
 @click.option("--min-coverage", type=click.FloatRange(0, 100), default=0, metavar="N", help="Fail under N%.")
-@format_option("text", "json")
+@format_option("text", "json", "junit")
 def command(paths: Sequence[Path], selector: str, min_coverage: float, output: str) -> None:
     """Run the policies' tests.
 
@@ -29,15 +30,23 @@ def command(paths: Sequence[Path], selector: str, min_coverage: float, output: s
     each rule should be seen passing and failing, and each case of a condition should be reached.
     """
     session = run_tests(paths or [Path()], selector, options.today())
-    coverage = session.coverage
+    short = [f"coverage is under {min_coverage:g}%"] * (session.coverage.percent < min_coverage)
     print_problems(session.problems)
     if output == "json":
         click.echo(json.dumps(_as_json(session), indent=2))
+    elif output == "junit":
+        cases = [
+            (each.location.file if each.location else "", each.name, each.failures)
+            for each in session.outcomes
+        ]
+        cases += [("topoguard", "coverage", short)] * bool(min_coverage)
+        click.echo(junit.of_tests(cases, session.problems, [*_lines(session, list_gaps=False)][-1]))
     else:
         click.echo("\n".join(_lines(session, list_gaps=not selector)))
-    if short := coverage.percent < min_coverage:
-        click.echo(f"{paint('error:', 'error')} coverage is under {min_coverage:g}%", err=True)
-    sys.exit(2 if session.problems else int(short or any(outcome.failures for outcome in session.outcomes)))
+    print_problems([Problem(each) for each in short])
+    sys.exit(
+        2 if session.problems else int(bool(short) or any(outcome.failures for outcome in session.outcomes))
+    )
 
 
 def _lines(session: Session, list_gaps: bool) -> Iterator[str]:

@@ -18,6 +18,7 @@ _FORMATS = {"text": as_text, "json": as_json, "html": as_html}
 
 @click.command("tree")
 @options.paths_argument
+@options.file_options
 @options.state_options
 @options.settings_options
 @format_option(*_FORMATS)
@@ -28,7 +29,7 @@ def command(paths: Sequence[str], state: options.State, settings: Settings, outp
     """
     if not paths and not state:
         raise click.UsageError("say what exists, with a PATH, --state PATH or --live")
-    with state.open(paths, progress=progress("reading")) as workspace:
+    with state.open(settings.config, paths, progress=progress("reading")) as workspace:
         result = chart(workspace.load(settings, places=True).rules, workspace, output == "html")
     print_problems(result.problems)
     click.echo(_FORMATS[output](result))

@@ -16,6 +16,8 @@ from topoguard.fields import Json, value_at
 from topoguard.files import dump_yaml
 from topoguard.loading import Settings
 
+_FOR_FILES = ("charts", "exclude")
+
 
 def shipped_files(settings: Settings, compiled: Compiled) -> dict[str, tuple[str, str]]:
     """By the name of its ConfigMap, each file's name and text. They belong side by side in one folder."""
@@ -36,7 +38,9 @@ def shipped_files(settings: Settings, compiled: Compiled) -> dict[str, tuple[str
         },
         "featureGates": {gate: value for gate, value in gates.items() if gate in declared_gates},
     }
-    text = dump_yaml([{key: value for key, value in sorted(config.items()) if value}])
+    text = dump_yaml(
+        [{key: value for key, value in sorted(config.items()) if value and key not in _FOR_FILES}]
+    )
     return {CONFIG_MAP: (DEFAULT_CONFIG.name, text), **packer.files}
 
 

@@ -97,9 +97,8 @@ class Finding:
     behind: frozenset[str] = frozenset()
     # All that it is about. The message ends with a few of them.
     names: Sequence[str] = ()
-    # Where its rule is documented, and the chart or overlay that its object comes from.
+    # Where its rule is documented.
     url: str = ""
-    rendered_by: str = ""
 
     @property
     def whole_message(self) -> str:

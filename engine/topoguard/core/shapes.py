@@ -108,7 +108,9 @@ def _holders(schema: Schema, key: str, depth: int, place: str) -> Iterator[str]:
 
 def _wrong_type(part: Part) -> Finding:
     value, types = part.value, part.schema.types
-    found = {dict: "a map", list: "a list"}.get(type(value)) or json.dumps(value, ensure_ascii=False)
+    found = {"dict": "a map", "list": "a list"}.get(type(value).__name__) or json.dumps(
+        value, ensure_ascii=False
+    )
     hint = ""
     if isinstance(value, str) and types[0] in (int, bool):
         found, hint = f"the string {found}", "write it without quotes"

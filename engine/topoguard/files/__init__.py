@@ -4,7 +4,10 @@ from typing import TYPE_CHECKING, Any
 
 from topoguard.files.documents import Document, parse_documents, parse_value
 from topoguard.files.dumping import dump_yaml
-from topoguard.files.manifests import Manifests, as_json, find_files, read_manifests, read_objects
+from topoguard.files.manifests import Manifests, as_json, read_objects
+from topoguard.files.reading import Reading, read_manifests
+from topoguard.files.releases import Release
+from topoguard.files.walking import find_files
 
 if TYPE_CHECKING:
     from topoguard.files.editing import EditedFile, edit_file
@@ -13,6 +16,8 @@ __all__ = [
     "Document",
     "EditedFile",
     "Manifests",
+    "Reading",
+    "Release",
     "as_json",
     "dump_yaml",
     "edit_file",

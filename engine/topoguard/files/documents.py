@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -10,12 +11,12 @@ from typing import Any
 
 import yaml
 
-from topoguard.fields import FieldPath
+from topoguard.fields import FieldPath, value_at
 from topoguard.files.json_values import json_item_spans, read_json
 from topoguard.files.layout import Entry, Node, lay_out, skip_gap, span_in_scalar
 from topoguard.files.narrowing import Region, narrow, yaml_item_spans
-from topoguard.files.scalars import KUBECTL, STRICT, Dialect
-from topoguard.files.source import Source
+from topoguard.files.scalars import KUBECTL, MANIFEST, STRICT, Dialect
+from topoguard.files.source import Source, read_source
 from topoguard.files.yaml_lines import Doubt, read_lines
 from topoguard.files.yaml_values import TOO_DEEP, Malformed, YamlReader
 from topoguard.problems import Location, Problem, TopoguardError
@@ -70,6 +71,10 @@ class Document:
     def file(self) -> str:
         return self.piece.source.name
 
+    @property
+    def source(self) -> Source:
+        return self.piece.source
+
     def locate(self, path: FieldPath = (), *, key: bool = False) -> Location:
         """A scalar's value, the key or item that holds anything else, or the nearest ancestor there is."""
         region, entry, node, exists = self._find(path)
@@ -122,6 +127,22 @@ def parse_documents(data: bytes, file: str, *, strict: bool = False) -> list[Doc
     if problems := [each for each in found if isinstance(each, Problem)]:
         raise TopoguardError(problems)
     return [Document(each.value, each) for each in found if isinstance(each, Piece)]
+
+
+def documents_in(name: str) -> list[Document]:
+    """Those that can be read, with a List's items: for a look at a file that another program will judge."""
+    try:
+        pieces = read_pieces(read_source(name), MANIFEST) if name != "-" and os.path.isfile(name) else ()  # noqa: PTH113
+    except TopoguardError:
+        return []
+    found = []
+    for piece in (each for each in pieces if isinstance(each, Piece)):
+        items = value_at(piece.value, ["items"])
+        if type(items) is list:
+            found += [Document(item, piece, index) for index, item in enumerate(items)]
+        else:
+            found.append(Document(piece.value, piece))
+    return found
 
 
 def parse_value(text: str) -> Any:
@@ -185,7 +206,11 @@ def read_pieces(source: Source, dialect: Dialect) -> Iterator[Piece | Problem]:
 
 
 def unrendered(location: Location) -> Problem:
-    return Problem("this is an unrendered Helm template", location, "pipe in the output of helm template")
+    return Problem(
+        "this is an unrendered Helm template",
+        location,
+        "check its chart's folder, or pipe in the output of helm template",
+    )
 
 
 def _problem(source: Source, error: Malformed, start: int, end: int) -> Problem:

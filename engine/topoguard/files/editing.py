@@ -24,6 +24,7 @@ from topoguard.files.json_values import read_json
 from topoguard.files.scalars import Dialect
 from topoguard.files.source import Source
 from topoguard.files.splicing import Splicer
+from topoguard.files.walking import is_outside
 from topoguard.files.yaml_values import Malformed
 from topoguard.problems import Location, Problem, TopoguardError
 
@@ -49,9 +50,13 @@ class EditedFile:
         return self._source.encode(self._text)
 
     def diff(self) -> str:
-        before, after = (re.findall(r".*\n|.+", text) for text in (self._source.text, self._text))
-        lines = list(hunks(before, after, self._cuts))
-        header = f"--- {self._source.name}\n+++ {self._source.name}\n" if lines else ""
+        """Of the file's bytes, with those that are not UTF-8 as surrogates."""
+        texts = (data.decode(errors="surrogateescape") for data in (self.before, self.after))
+        before, after = (re.findall(r".*\n|.+", text) for text in texts)
+        has_its_lines = self._source.encode("\n").removeprefix(self._source.bom) == b"\n"
+        lines = list(hunks(before, after, self._cuts if has_its_lines else ()))
+        name = _as_git_names(self._source.name)
+        header = f"--- {name}\n+++ {name}\n" if lines else ""
         return header + "".join(
             line if line[-1] == "\n" else f"{line}\n\\ No newline at end of file\n" for line in lines
         )
@@ -64,12 +69,42 @@ class EditedFile:
         if not (self._source.on_disk and target.is_file()):
             raise TopoguardError(Problem("cannot be edited in place: it is not a file on disk", where))
         try:
+            # A rename would get past the mode, and so would root.
+            if not (target.stat().st_mode & 0o222 and os.access(target, os.W_OK)):
+                raise TopoguardError(
+                    Problem("is read-only", where, "make it writable, or make the change by hand")
+                )
             with _beside(target, self.after) as draft:
                 if target.read_bytes() != self.before:
                     raise TopoguardError(Problem("changed since it was read", where, "run the command again"))
-                draft.replace(target)
+                if _owner(draft) == _owner(target):
+                    draft.replace(target)
+                else:
+                    # Only root can give a file away. The draft has shown that there is room.
+                    with target.open("r+b") as file:
+                        file.write(self.after)
+                        file.truncate()
         except OSError as error:
             raise TopoguardError(Problem(f"cannot be written: {error.strerror}", where)) from None
+
+
+def _owner(path: Path) -> tuple[int, int]:
+    return (status := path.stat()).st_uid, status.st_gid
+
+
+def _as_git_names(name: str) -> str:
+    # git refuses a path that is absolute or has ./ in it.
+    name = relative if not is_outside(relative := os.path.relpath(name)) else name
+    if name.isprintable() and not {'"', "\\"} & set(name):
+        return name + "\t" * (" " in name)
+    return (
+        '"'
+        + "".join(
+            chr(byte) if 32 <= byte < 127 and byte not in b'"\\' else f"\\{byte:03o}"
+            for byte in os.fsencode(name)
+        )
+        + '"'
+    )
 
 
 @contextlib.contextmanager
@@ -137,7 +172,7 @@ def _of_holder(document: Embedded, edits: Sequence[Edit]) -> list[Edit]:
     for _, problem in edited.refused:
         where = place_in(document.holder, document.key, problem.location)
         raise TopoguardError(replace(problem, location=where))
-    return [Edit("set", ("data", document.key), edited.after.decode())]
+    return [Edit("set", document.key, edited.after.decode())]
 
 
 def _with_own_type(document: Document, edits: Sequence[Edit]) -> Sequence[Edit]:

@@ -1,4 +1,4 @@
-"""A component's configuration where a cluster keeps it: as text in a ConfigMap."""
+"""Documents within another's text, such as a component's configuration in a ConfigMap."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
-from topoguard.fields import FieldPath, Json
+from topoguard.fields import FieldPath, Json, value_at
 from topoguard.files.documents import Document, Piece, read_pieces
 from topoguard.files.scalars import MANIFEST
 from topoguard.files.source import Source
@@ -18,22 +18,44 @@ _BORROWED = ("name", "namespace", "creationTimestamp")
 
 @dataclass(frozen=True, eq=False, slots=True, kw_only=True)
 class Embedded(Document):
-    """The `inner` document of the text under `key`, at its positions in the file of its `holder`."""
+    """The `inner` document of the text at `key`, at its positions in the file of its `holder`."""
 
     holder: Document
-    key: str
+    key: FieldPath
     inner: Document
+
+    @property
+    def file(self) -> str:
+        return self.holder.file
 
     def locate(self, path: FieldPath = (), *, key: bool = False) -> Location:
         return place_in(self.holder, self.key, self.inner.locate(path, key=key))
 
 
-def place_in(holder: Document, key: str, inside: Location | None) -> Location:
+def place_in(holder: Document, key: FieldPath, inside: Location | None) -> Location:
     if not inside:
-        return holder.locate(("data", key))
-    above = holder.value["data"][key].split("\n")[: inside.line - 1]
+        return holder.locate(key)
+    above = value_at(holder.value, key).split("\n")[: inside.line - 1]
     offset = sum(len(line) + 1 for line in above) + inside.column - 1
-    return holder.locate_in_text(("data", key), offset, inside.width)
+    return holder.locate_in_text(key, offset, inside.width)
+
+
+def held_at(holder: Document, path: FieldPath) -> list[Document]:
+    """The maps and lists in the text at that path."""
+    text = value_at(holder.value, path)
+    pieces = read_pieces(Source(holder.file, text), MANIFEST) if type(text) is str else ()
+    return [
+        Embedded(
+            piece.value,
+            holder.piece,
+            holder.item,
+            holder=holder,
+            key=path,
+            inner=Document(piece.value, piece),
+        )
+        for piece in pieces
+        if isinstance(piece, Piece) and type(piece.value) in (dict, list)
+    ]
 
 
 def held_in(config_map: Json, kind: Kind) -> Iterator[tuple[str, Document | Problem]]:

@@ -3,25 +3,35 @@
 from __future__ import annotations
 
 import codecs
+import errno
+import os
+import stat
+import sys
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
+from typing import BinaryIO
 
+from topoguard.files.walking import unreadable
 from topoguard.problems import Location, Problem, TopoguardError
 
+MAX_FILE_BYTES = 1 << 30
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LONGEST_QUOTED_LINE = 4096  # A whole dump can be one line of JSON.
 _BLOCK = 1 << 14
 _RESAVE = "save the file as UTF-8"
 
 
-@dataclass
+@dataclass(eq=False)
 class Source:
     name: str
     text: str
     bom: bytes = b""
     ends_lines_with_cr: bool = False
     on_disk: bool = False
+    # The chart or overlay that printed it, and its name among those that are each a cluster of their own.
+    rendered_by: str = ""
+    cluster: str | None = None
 
     @classmethod
     def decode(cls, data: bytes, name: str, *, on_disk: bool = False) -> Source:
@@ -63,3 +73,33 @@ class Source:
     def _lines_before_block(self) -> list[int]:
         counts = (self.text.count("\n", at, at + _BLOCK) for at in range(0, len(self.text), _BLOCK))
         return [0, *accumulate(counts)]
+
+
+def read_source(name: str) -> Source:
+    """A file, or with `-` standard input. Raises TopoguardError."""
+    try:
+        if name == "-":
+            name = "<stdin>"
+            if not sys.stdin:
+                raise OSError(errno.EBADF, "it is closed")
+            return Source.decode(_read_bytes(sys.stdin.buffer, name), name)
+        with open(name, "rb") as file:  # noqa: PTH123
+            status = os.fstat(file.fileno())
+            return Source.decode(
+                _read_bytes(file, name, status.st_size), name, on_disk=stat.S_ISREG(status.st_mode)
+            )
+    except OSError as error:
+        raise TopoguardError(unreadable(name, error)) from None
+
+
+def _read_bytes(file: BinaryIO, name: str, size: int = 0) -> bytes:
+    """A pipe has no size, so it is measured as it is read."""
+    blocks: list[bytes] = []
+    total = 0
+    while max(size, total) <= MAX_FILE_BYTES:
+        if not (block := file.read(size or 1 << 20)):
+            return b"".join(blocks)
+        blocks.append(block)
+        total += len(block)
+    message = f"is larger than the limit of {MAX_FILE_BYTES >> 20} MiB"
+    raise TopoguardError(Problem(message, Location(name), "split it into several files"))

@@ -26,6 +26,8 @@ _TYPES: dict[str, tuple[type, ...]] = {
     "float": (int, float),
     "null": (type(None),),
 }
+_TYPE_FIELDS = ("apiVersion", "kind")
+_ITEM_DEPTH = 3  # Of an object in a List.
 _ESCAPED_SLASH = re.compile(r"(?<!\\)(?:\\\\)*\\/")
 
 
@@ -127,6 +129,7 @@ class YamlReader:
     def _mapping(self, depth: int) -> Json:
         mapping: Json = {}
         written = set()
+        repeats: list[int] = []
         while not self._closes(event := self._next()):
             if is_merge(event):
                 merged = self._value(self._next(), depth)
@@ -136,10 +139,16 @@ class YamlReader:
                     mapping.update(other)
                 continue
             key = self._key(event, depth)
-            if self._dialect.strict:
-                if key in written:
-                    raise Malformed(f"duplicate key '{key}'", event.start_mark.index)
-                written.add(key)
+            if self._dialect.strict and key in written:
+                raise Malformed(f"duplicate key '{key}'", event.start_mark.index)
+            if key in _TYPE_FIELDS and self._dialect.drops_nulls and depth <= _ITEM_DEPTH:
+                repeats += [event.start_mark.index] * (key in written)
+                if len(repeats) > 1:
+                    message = "apiVersion and kind are written again, so this object overwrites the one above"
+                    raise Malformed(
+                        message, repeats[0], f"put {'a line of ---' if depth == 1 else 'a dash'} before it"
+                    )
+            written.add(key)
             mapping[key] = self._value(self._next(), depth)
         if self._dialect.drops_nulls and None in mapping.values():
             self._with_nulls.append(mapping)

@@ -113,6 +113,8 @@ class Plan:
     effects: Sequence[Effect]
     outputs: Sequence[Change[Json]]
     notes: Sequence[str] = ()
+    # About the charts, overlays and links that were not read.
+    unread: Sequence[Finding] = ()
 
     @property
     def allowed(self) -> bool:
@@ -132,4 +134,5 @@ class Plan:
 
     @property
     def exit_status(self) -> int:
-        return 2 if self.after.problems else int(self.worse or not self.upheaval.is_known)
+        unjudged = any(each.blocks for each in self.unread) or (self.after.falls_short and not self.admission)
+        return 2 if self.after.problems else int(self.worse or unjudged or not self.upheaval.is_known)

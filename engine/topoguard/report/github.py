@@ -5,7 +5,7 @@ from __future__ import annotations
 from topoguard.problems import Location
 from topoguard.report.model import Report
 from topoguard.report.summary import circumstances, from_here, remarks, verdict
-from topoguard.report.terminal import printable
+from topoguard.report.terminal import inert, printable
 
 _COMMANDS = {"broken": "error", "error": "error", "warning": "warning", "info": "notice", "waived": "notice"}
 
@@ -16,7 +16,7 @@ def render(report: Report) -> str:
             _COMMANDS[finding.label],
             finding.rule,
             finding.location,
-            [f"{entry.result.request.ref}: {finding.message}", *remarks(finding)],
+            [f"{entry.title}: {finding.message}", *remarks(finding)],
         )
         for entry, finding in report.findings()
     ]
@@ -25,8 +25,9 @@ def render(report: Report) -> str:
         ("warning", "stale exception", report.stale_exceptions),
     ):
         lines += [_command(name, title, item.location, [item.message, item.hint]) for item in problems]
-    # The runner also obeys the older form ##[command], anywhere in a line.
-    closing = [printable(line).replace("##[", "## [") for line in (*circumstances(report), verdict(report))]
+    if report.falls_short:
+        lines.append(_command("error", "nothing was judged", None, [verdict(report)]))
+    closing = [inert(printable(line)) for line in (*circumstances(report), verdict(report))]
     return "\n".join(lines + closing)
 
 

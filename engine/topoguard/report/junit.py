@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from topoguard.core.results import Finding
+from topoguard.problems import Problem
 from topoguard.report.model import Entry, Report
 from topoguard.report.summary import circumstances, remarks, verdict
 from topoguard.report.terminal import printable
@@ -15,12 +16,36 @@ from topoguard.report.terminal import printable
 def render(report: Report) -> str:
     suite = Element("testsuite", name="topoguard")
     suite.extend([_case(entry, report) for entry in report.entries])
-    for problem in report.problems:
+    _add_problems(suite, report.problems)
+    if report.falls_short:
+        case = SubElement(suite, "testcase", classname="topoguard", name="something is judged")
+        _add(case, "failure", [verdict(report)], message="nothing was judged")
+    stale = [f"warning: {problem}" for problem in report.stale_exceptions]
+    _add(suite, "system-out", [*stale, *circumstances(report), verdict(report)])
+    return _document(suite)
+
+
+def of_tests(
+    cases: Iterable[tuple[str, str, Sequence[str]]], problems: Iterable[Problem], summary: str
+) -> str:
+    """Each case is its file, its name and its failures."""
+    suite = Element("testsuite", name="topoguard test")
+    for file, name, failures in cases:
+        case = SubElement(suite, "testcase", classname=printable(file), name=printable(name))
+        _add(case, "failure", list(failures), message="".join(failures[:1]))
+    _add_problems(suite, problems)
+    _add(suite, "system-out", [summary])
+    return _document(suite)
+
+
+def _add_problems(suite: Element, problems: Iterable[Problem]) -> None:
+    for problem in problems:
         file = problem.location.file if problem.location else "input"
         case = SubElement(suite, "testcase", classname=printable(file), name="can be read")
         _add(case, "error", [str(problem)], message=problem.message)
-    stale = [f"warning: {problem}" for problem in report.stale_exceptions]
-    _add(suite, "system-out", [*stale, *circumstances(report), verdict(report)])
+
+
+def _document(suite: Element) -> str:
     counts = {"tests": "testcase", "failures": "testcase/failure", "errors": "testcase/error"}
     totals = {name: str(len(suite.findall(path))) for name, path in counts.items()}
     suite.attrib |= totals
@@ -34,7 +59,7 @@ def render(report: Report) -> str:
 def _case(entry: Entry, report: Report) -> Element:
     result = entry.result
     file = entry.document.file if entry.document else "topoguard"
-    case = Element("testcase", classname=printable(file), name=printable(str(result.request.ref)))
+    case = Element("testcase", classname=printable(file), name=printable(entry.title))
     if failed := [finding for finding in result.findings if report.fails(finding)]:
         tag = "error" if any(finding.broken for finding in failed) else "failure"
         _add(case, tag, _lines(failed), message=failed[0].message, type=failed[0].rule)

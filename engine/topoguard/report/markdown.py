@@ -20,15 +20,12 @@ _MENTION = re.compile(r"(?<!\w)@")
 
 def render(report: Report) -> str:
     findings = sorted(report.findings(), key=lambda pair: -pair[1].gravity)
-    rows = [
-        [finding.label, escaped(str(entry.result.request.ref)), *finding_cells(finding)]
-        for entry, finding in findings
-    ]
+    rows = [[finding.label, escaped(entry.title), *finding_cells(finding)] for entry, finding in findings]
     conditions = [
-        [str(entry.result.request.ref), condition.type, state_of(condition), condition.message]
+        [entry.title, condition.type, state_of(condition), condition.message]
         for entry in report.entries
         for condition in entry.result.desired.conditions
-        if report.audit and not condition.healthy
+        if report.audit and (report.shows_healthy or not condition.healthy)
     ]
     return document(
         "topoguard",

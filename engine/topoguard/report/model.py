@@ -13,6 +13,8 @@ from topoguard.files import Document
 from topoguard.problems import Problem
 
 FailOn = Literal["error", "warning"]
+# The policy that findings about files, and not objects, are listed under.
+FILES = "(files)"
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +28,20 @@ class Entry:
     def standalone(self) -> bool:
         """Whether this stands for a policy with no `match`, and not for an object."""
         return bool(self.result.request.policy)
+
+    @property
+    def about_files(self) -> bool:
+        return self.result.request.policy == FILES
+
+    @property
+    def rendered_by(self) -> str:
+        return self.document.source.rendered_by if self.document else ""
+
+    @property
+    def title(self) -> str:
+        """Overlays share their bases, so a line and a name do not say which object is meant."""
+        name = "the files" if self.about_files else str(self.result.request.ref)
+        return f"{name} from {self.rendered_by}" if self.rendered_by else name
 
 
 @dataclass(frozen=True)
@@ -41,11 +57,22 @@ class Report:
     skipped_documents: int = 0
     # Whether the objects exist already, so that their conditions are worth showing.
     audit: bool = False
+    shows_healthy: bool = False
     fail_on: FailOn = "error"
+    # Whether it fails if it judged nothing.
+    strict: bool = False
 
     @property
     def objects(self) -> int:
         return sum(not entry.standalone for entry in self.entries)
+
+    @property
+    def standalone_policies(self) -> int:
+        return sum(entry.standalone and not entry.about_files for entry in self.entries)
+
+    @property
+    def falls_short(self) -> bool:
+        return self.strict and not (self.objects or (self.audit and self.standalone_policies))
 
     def findings(self) -> Iterator[tuple[Entry, Finding]]:
         return ((entry, finding) for entry in self.entries for finding in entry.result.findings)
@@ -60,4 +87,4 @@ class Report:
     def exit_status(self) -> int:
         if self.problems:
             return 2
-        return int(any(self.fails(finding) for _, finding in self.findings()))
+        return int(self.falls_short or any(self.fails(finding) for _, finding in self.findings()))

@@ -44,7 +44,7 @@ def as_text(plan: Plan) -> str:
                 diffs.show(diffs.of_objects(effect.status.before, effect.status.after), "    "),
             ]
         if lines:
-            blocks.append("\n".join([paint(printable(str(effect.entry.result.request.ref))), *lines]))
+            blocks.append("\n".join([paint(printable(effect.entry.title)), *lines]))
     for output in plan.outputs:
         diff = diffs.show(diffs.of_objects(output.before, output.after), "  ")
         blocks.append(f"{paint(printable(_output_title(output)))}\n{diff}")
@@ -68,7 +68,7 @@ def as_markdown(plan: Plan) -> str:
     findings, conditions = [], []
     said = {id(change) for change in _repeats(plan)}
     for effect in sorted(plan.effects, key=lambda effect: not effect.worse):
-        subject = escaped(str(effect.entry.result.request.ref))
+        subject = escaped(effect.entry.title)
         findings += [
             [
                 subject,
@@ -81,7 +81,7 @@ def as_markdown(plan: Plan) -> str:
         conditions += [[subject, _bold(escaped(_flip(item)), item.worse)] for item in effect.conditions]
     changed = [(_output_title(output), output) for output in plan.outputs]
     changed += [
-        (f"The status of {effect.entry.result.request.ref} changes", effect.status)
+        (f"The status of {effect.entry.title} changes", effect.status)
         for effect in plan.effects
         if effect.status
     ]
@@ -115,6 +115,7 @@ def as_json(plan: Plan) -> str:
         "outputs": [_change_json(output, dict) for output in plan.outputs],
         "placement": _upheaval_json(plan.upheaval),
         "skipped": plain.of_skips(plan.after),
+        "unread": [plain.of_finding(finding) for finding in plan.unread],
         "problems": [plain.of_problem(problem) for problem in plan.after.problems],
         "exitStatus": plan.exit_status,
     }
@@ -135,7 +136,8 @@ def _sides(plan: Plan) -> Iterator[str]:
 
 def _notes(plan: Plan) -> list[str]:
     notes = dict.fromkeys([*plan.notes, *plan.upheaval.notes, *plan.before.notes, *plan.after.rules.notes])
-    return [f"note: {note}" for note in notes] + skips(plan.after)
+    unread = [f"{each.label}: {each.message}" for each in plan.unread]
+    return [f"note: {note}" for note in notes] + skips(plan.after) + unread
 
 
 def _verdict(plan: Plan) -> str:
@@ -159,6 +161,7 @@ def _verdict(plan: Plan) -> str:
         parts.append(f"the workloads {'would' if upheaval.worse else 'might'} not all have a place")
     parts += [f"{counted(len(upheaval.split), 'gang')} would be split"] * bool(upheaval.split)
     parts += [f"{counted(len(upheaval.blocked), 'workload')} could no longer start"] * bool(upheaval.blocked)
+    parts += ["not all that was given was judged"] * bool(plan.unread)
     opening = "Worse" if plan.worse else "Cannot tell" if plan.exit_status else "Nothing gets worse"
     opening = "Incomplete" if plan.after.problems else opening
     return f"{opening}: {'; '.join(parts)}."

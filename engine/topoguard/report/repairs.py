@@ -50,7 +50,11 @@ def show_repair(repair: Repair) -> str:
     remark = f": {repair.remark}" if repair.remark else ""
     outcome = paint(f"{repair.outcome}:", _TONES[repair.outcome])
     headline = f"{printable(where)}{outcome} {printable(repair.target + rules + remark)}"
-    return f"{headline}\n{diffs.show(repair.diff)}\n" if repair.outcome == "would fix" else headline
+    return (
+        f"{headline}\n{diffs.show(repair.diff)}\n"
+        if repair.outcome == "would fix" and repair.diff
+        else headline
+    )
 
 
 def closing(repairs: Sequence[Repair], remaining: Report) -> str:

@@ -25,18 +25,23 @@ def render(report: Report) -> str:
     rules: dict[str, Json] = {}
     results = []
     seen = Counter[str]()
+    notifications = [_notification(problem, "error") for problem in report.problems]
     for entry, finding in report.findings():
+        # GitHub ignores `suppressions`, and would open an alert.
+        if finding.waived:
+            said = f"waived {finding.rule}: {entry.title}: {finding.whole_message}"
+            notifications.append(_notification(Problem(said, finding.location, finding.waived), "note"))
+            continue
         rule = declared.get(finding.rule)
         described = {"text": (rule and rule.description.strip()[:_MAX_DESCRIPTION]) or finding.rule}
         rules[finding.rule] = {
             "id": finding.rule,
             **dict.fromkeys(("shortDescription", "fullDescription", "help"), described),
             "defaultConfiguration": {"level": _LEVELS[(rule or finding).severity]},
-        }
+        } | ({"helpUri": finding.url} if finding.url else {})
         # GitHub refuses a whole upload for one result with no file, so the rule's own will do.
         where = finding.location or finding.origin or (rule.locate() if rule else None)
         results.append(_result(entry, finding, where, seen))
-    notifications = [_notification(problem, "error") for problem in report.problems]
     notifications += [_notification(problem, "warning") for problem in report.stale_exceptions]
     notifications += [_notification(Problem(line), "note") for line in circumstances(report)]
     run = {
@@ -52,23 +57,20 @@ def render(report: Report) -> str:
 
 
 def _result(entry: Entry, finding: Finding, where: Location | None, seen: Counter[str]) -> Json:
-    subject = str(entry.result.request.ref)
+    subject = entry.title
     # No line number goes into it, so an alert keeps its identity when the file is edited above it.
     identity = hashlib.sha256(ascii((finding.rule, subject, finding.field_path)).encode()).hexdigest()[:16]
     seen[identity] += 1
     place = {"logicalLocations": [{"fullyQualifiedName": subject, "kind": "resource"}]}
     if where:
         place |= _physical(where)
-    result = {
+    return {
         "ruleId": finding.rule,
         "level": "error" if finding.broken else _LEVELS[finding.severity],
         "message": _message(f"{subject}: {finding.whole_message}", *remarks(finding)),
         "locations": [place],
-        "partialFingerprints": {"primaryLocationLineHash": f"{identity}:{seen[identity]}"},
+        "partialFingerprints": {"topoguard/v1": f"{identity}:{seen[identity]}"},
     }
-    if finding.waived:
-        result |= {"level": "note", "suppressions": [{"kind": "external", "justification": finding.waived}]}
-    return result
 
 
 def _notification(problem: Problem, level: str) -> Json:

@@ -61,7 +61,7 @@ def circumstances(report: Report) -> list[str]:
 def verdict(report: Report) -> str:
     """One sentence."""
     objects = report.objects
-    standalone = len(report.entries) - objects
+    standalone = report.standalone_policies
     where = f" in {counted(report.files, 'file')}" if report.files else ""
     found = tally(finding for _, finding in report.findings()) or ["no findings"]
     conditions = (condition for entry in report.entries for condition in entry.result.desired.conditions)
@@ -76,6 +76,10 @@ def verdict(report: Report) -> str:
         if standalone:
             policies = counted(standalone, "standalone policy", "standalone policies")
             sentence = f"No object to judge{where}. Evaluated {policies}: {', '.join(found)}."
+    if any(entry.about_files for entry in report.entries):
+        sentence += " Not all that was given was judged."
+    if report.falls_short:
+        sentence += " That fails under --strict."
     if report.problems:
         sentence += f" Incomplete: {counted(len(report.problems), 'input')} could not be read."
     return sentence
@@ -88,6 +92,7 @@ def remarks(finding: Finding) -> list[str]:
         "waived": finding.waived,
         "only a warning": finding.softened,
         "fix": "`topoguard fix` can mend this" * finding.fixable,
+        "docs": finding.url,
         "the rule is at": str(finding.origin or ""),
     }
     return [line for name, text in parts.items() if text for line in f"{name}: {text}".split("\n")]

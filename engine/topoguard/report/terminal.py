@@ -27,6 +27,12 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
+def inert(line: str) -> str:
+    """GitHub's runner obeys a line that starts with `::`, and `##[` anywhere, on either stream."""
+    line = line.replace("##[", "## [")
+    return line.replace("::", ": :", 1) if click.unstyle(line).lstrip().startswith("::") else line
+
+
 def paint(text: str, tone: str = "") -> str:
     """Bold, in the colour of a label such as `error`. `click.echo` drops styles when not on a terminal."""
     if os.environ.get("NO_COLOR"):
@@ -36,7 +42,7 @@ def paint(text: str, tone: str = "") -> str:
 
 def show_problems(problems: Iterable[Problem], label: str = "error") -> str:
     return "\n".join(
-        line
+        inert(line)
         for problem in problems
         for line in (
             _headline(problem.location, label, "", problem.message),
@@ -47,13 +53,15 @@ def show_problems(problems: Iterable[Problem], label: str = "error") -> str:
 
 
 def show_finding(entry: Entry, finding: Finding) -> str:
-    label, subject = finding.label, str(entry.result.request.ref)
+    label, subject = finding.label, entry.title
     field = format_path(finding.field_path)
     lines = [_headline(finding.location or subject, label, finding.rule, finding.message)]
     lines += _excerpt(finding.location, label)
-    if within := ", ".join(filter(None, [subject if finding.location else "", field])):
+    if within := ", ".join(
+        filter(None, [subject if finding.location and not entry.about_files else "", field])
+    ):
         lines += _asides([f"in {within}"])
-    return "\n".join(lines + _asides(remarks(finding)) + _excerpt(finding.origin, label))
+    return "\n".join(map(inert, lines + _asides(remarks(finding)) + _excerpt(finding.origin, label)))
 
 
 def _headline(where: Location | str | None, label: str, rule: str, message: str) -> str:

@@ -1,30 +1,75 @@
-"""Signs that a run did not look at what its user meant. They are notes, since each can be intended."""
+"""Signs that a run did not look at what its user meant. Those that can well be intended are only notes."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from unicodedata import normalize
+from collections.abc import Iterable, Iterator, Sequence
+from datetime import date
 
 from topoguard.bundle import builtin
-from topoguard.core.results import Request
+from topoguard.core.results import Finding, Request, Result, Severity
 from topoguard.core.rules import RuleSet
 from topoguard.engine import Engine
 from topoguard.fields import Json
 from topoguard.files import Document
-from topoguard.kinds import OWN_KINDS, Kind, kind_of, ref_of
+from topoguard.kinds import Kind, Query, Ref, kind_of, ref_of
 from topoguard.loading import Settings, load
+from topoguard.problems import Problem
+from topoguard.report.model import FILES, Entry
+from topoguard.runs.near_misses import NearMisses
 from topoguard.wording import a_few_of
 
 
-def misspelt_kinds(engine: Engine, documents: Iterable[Document]) -> Iterator[str]:
-    known = {resource.kind for resource in engine.rules.resources.values()}
-    judged = [resource.kind for policy in engine.rules.policies for resource in policy.resources]
-    examples = {kind_of(document.value): document for document in documents}
-    for kind, document in examples.items():
-        if kind in known or kind.name in OWN_KINDS.get(kind.group, ()) or engine.concerns(document.value):
+def about_documents(
+    engine: Engine, documents: Sequence[Document], given: bool
+) -> Iterator[tuple[Document, Finding]]:
+    """Only what is `given` can be at odds with itself: one state file may well lie over another."""
+    near_misses, first = NearMisses(engine), dict[Ref, Document]()
+    for document in documents:
+        obj = document.value
+        if finding := near_misses.of(obj):
+            yield document, finding
+        elif given and obj.get("metadata", {}).get("name") and near_misses.matters(obj):
+            earlier = first.setdefault(ref_of(engine.view.placed(obj)), document)
+            if earlier is not document and engine.view.placed(earlier.value) != engine.view.placed(obj):
+                where = earlier.locate(("metadata", "name"))
+                message = f"{ref_of(obj)} is defined differently at {where}, and other objects see only one"
+                hint = "if they are for different clusters, check each one's folder on its own"
+                yield document, Finding("defined-twice", "", "warning", message, hint=hint)
+
+
+def misplaced(engine: Engine, documents: Iterable[Document]) -> Iterator[tuple[Document, Finding]]:
+    """Those with no namespace that are judged as new, though a stored object elsewhere has their name."""
+    stored: dict[Kind, dict[str, list[str]]] = {}
+    for document in documents:
+        obj, ref = document.value, ref_of(document.value)
+        if (
+            ref.namespace
+            or not engine.concerns(obj)
+            or (resource := engine.view.resource(obj)).scope != "Namespaced"
+        ):
             continue
-        if meant := next((other for other in judged if _resembles(kind, other)), None):
-            yield f"no policy applies to {kind} at {document.locate(('kind',))}; did you mean {meant}?"
+        if ref.kind not in stored:
+            stored[ref.kind] = {}
+            for other in map(ref_of, engine.world.before(Query(resource)) or ()):
+                stored[ref.kind].setdefault(other.name, []).append(other.namespace)
+        if (namespaces := sorted(stored[ref.kind].get(ref.name, ()))) and "default" not in namespaces:
+            message = f"with no namespace it is judged as new, but {ref} is stored in {a_few_of(namespaces)}"
+            hint = f"if it is deployed there, add --namespace {namespaces[0]}"
+            yield document, Finding("namespace-missing", "", "warning", message, hint=hint)
+
+
+def about_files(
+    doubts: Iterable[tuple[str, Problem]], rules: RuleSet, strict: bool, today: date
+) -> list[Entry]:
+    """As the findings of a standalone policy, since they are about no object."""
+    severity: Severity = "error" if strict else "warning"
+    findings = [
+        Finding(rule, "", severity, each.message, hint=each.hint, location=each.location)
+        for rule, each in doubts
+    ]
+    result = Result(Request("AUDIT", policy=FILES), findings, matched=True)
+    rules.enforcement.apply(findings, result.request, today)
+    return [Entry(result, None)] if findings else []
 
 
 def absent_deletions(engine: Engine, documents: Iterable[Document]) -> Iterator[str]:
@@ -52,13 +97,3 @@ def unselected_bundles(rules: RuleSet, passed_over: Iterable[Document]) -> Itera
 def withheld_kinds(engine: Engine) -> Iterator[str]:
     if kinds := sorted(map(str, engine.view.withheld)):
         yield f"not in view, since the cluster does not let you list them: {', '.join(kinds)}"
-
-
-def _resembles(written: Kind, known: Kind) -> bool:
-    from difflib import SequenceMatcher  # Most runs have no unknown kind.
-
-    def likeness(first: str, second: str) -> float:
-        return SequenceMatcher(None, normalize("NFKC", first).lower(), second.lower()).ratio()
-
-    same_group = not written.group or likeness(written.group, known.group) >= 0.7
-    return same_group and likeness(written.name, known.name) >= 0.9

@@ -17,7 +17,7 @@ from topoguard.placement.questions import Attempt, Question, Verdict
 from topoguard.placement.shortfalls import Shortfall, barred_nodes
 from topoguard.problems import Problem
 from topoguard.report.fit import Answer, Closest, Fit
-from topoguard.runs.doubts import misspelt_kinds, unselected_bundles
+from topoguard.runs.doubts import about_documents, unselected_bundles
 from topoguard.runs.placing import Ask, Placing
 from topoguard.runs.workspace import Progress, Workspace
 from topoguard.wording import a_few_of, counted
@@ -50,11 +50,15 @@ def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) 
     notes = [
         *rules.remarks,
         *placing.notes,
-        *misspelt_kinds(engine, (each for each in read if each.value["kind"] != "Pod")),
+        *workspace.notes,
         *unselected_bundles(rules, set(read).difference(documents)),
     ]
     notes += [f"not in view, and so not checked: {a_few_of(list(unseen))}"] * bool(unseen)
-    return Fit(answers, len(subjects), notes, workspace.problems + placing.problems)
+    slips = [
+        Problem(finding.message, document.locate(finding.field_path), finding.hint)
+        for document, finding in about_documents(engine, read, given=False)
+    ]
+    return Fit(answers, len(subjects), notes, workspace.problems + slips + placing.problems)
 
 
 def _is_short(ask: Ask) -> bool:

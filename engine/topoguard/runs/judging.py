@@ -2,26 +2,37 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
 
 from topoguard.cel import Program
-from topoguard.core.results import Request, Result
+from topoguard.core.preparing import unsaid
+from topoguard.core.results import FILE_RULES, SCHEMA_RULES, Finding, Request, Result
 from topoguard.core.rules import RuleSet
 from topoguard.engine import Engine
 from topoguard.files import Document
 from topoguard.files.embedded import Embedded
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.model import Entry, Report
-from topoguard.runs.doubts import absent_deletions, misspelt_kinds, unselected_bundles, withheld_kinds
+from topoguard.runs.doubts import (
+    about_documents,
+    about_files,
+    absent_deletions,
+    misplaced,
+    unselected_bundles,
+    withheld_kinds,
+)
 from topoguard.runs.recognizing import recognized
 from topoguard.runs.workspace import Progress, Workspace
+from topoguard.wording import counted
 
 Subject = tuple[Request, Document | None]
 
 
-def check(rules: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None) -> Report:
+def check(
+    rules: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None, strict: bool = False
+) -> Report:
     """Would the given objects, and the deletions, be admitted?"""
     workspace = recognized(workspace, rules)
     engine = workspace.engine(rules)
@@ -34,10 +45,17 @@ def check(rules: RuleSet, workspace: Workspace, today: date, progress: Progress 
         for document in manifests.documents
         if engine.concerns(document.value)
     ]
-    return _report(engine, workspace, subjects, today, progress)
+    return _report(engine, workspace, subjects, today, progress, strict)
 
 
-def audit(rules: RuleSet, workspace: Workspace, today: date, progress: Progress | None = None) -> Report:
+def audit(
+    rules: RuleSet,
+    workspace: Workspace,
+    today: date,
+    progress: Progress | None = None,
+    strict: bool = False,
+    wanted: Callable[[Ref], bool] | None = None,
+) -> Report:
     """The given objects, or with none given the whole state, as things that exist."""
     workspace = recognized(workspace, rules)
     engine = workspace.engine(rules)
@@ -52,7 +70,14 @@ def audit(rules: RuleSet, workspace: Workspace, today: date, progress: Progress 
         in_view = {document for _, document in subjects}
         hidden = [item for item in stored if item not in in_view and engine.concerns(item.value)]
         subjects[:0] = [(engine.auditing(document.value), document) for document in hidden]
-    return replace(_report(engine, workspace, subjects, today, progress), audit=True)
+    report = replace(_report(engine, workspace, subjects, today, progress, strict), audit=True)
+    if not wanted:
+        return report
+    # All were judged, since a condition can depend on what another object's outputs leave.
+    entries = [each for each in report.entries if each.about_files or wanted(each.result.request.ref)]
+    hidden_count = report.objects - sum(not each.standalone for each in entries)
+    notes = [f"the filters leave out {counted(hidden_count, 'object')}"] * bool(hidden_count)
+    return replace(report, entries=entries, rules=replace(report.rules, notes=[*report.rules.notes, *notes]))
 
 
 def everything_in(engine: Engine, documents: Sequence[Document]) -> list[Subject]:
@@ -75,10 +100,20 @@ def judge_all(
     results = engine.run([request for request, _ in subjects], today, progress, traced, settled)
     entries = [Entry(result, document) for result, (_, document) in zip(results, subjects, strict=True)]
     for entry in entries:
-        if entry.document:
-            for finding in entry.result.findings:
-                finding.location = entry.document.locate(finding.field_path or ("metadata", "name"))
+        _locate(entry.result.findings, entry.document)
     return [entry for entry in entries if entry.result.matched]
+
+
+def _locate(findings: Iterable[Finding], document: Document | None) -> None:
+    for finding in findings if document else ():
+        assert document
+        path = finding.field_path or ("metadata", "name")
+        finding.location = document.locate(path, key=finding.rule == "unknown-field")
+        # `fix` edits neither a template nor a patch.
+        if document.source.rendered_by and (
+            document.file == document.source.name or document.file != finding.location.file
+        ):
+            finding.fix = ()
 
 
 def contradictions(rules: RuleSet, today: date, exempt: Collection[str] = ()) -> list[Entry]:
@@ -90,28 +125,65 @@ def contradictions(rules: RuleSet, today: date, exempt: Collection[str] = ()) ->
 
 
 def _report(
-    engine: Engine, workspace: Workspace, subjects: Sequence[Subject], today: date, progress: Progress | None
+    engine: Engine,
+    workspace: Workspace,
+    subjects: Sequence[Subject],
+    today: date,
+    progress: Progress | None,
+    strict: bool,
 ) -> Report:
-    entries = judge_all(engine, subjects, today, progress) + contradictions(engine.rules, today)
+    entries = [
+        each for each in judge_all(engine, subjects, today, progress) if workspace.judges(each.document)
+    ]
     read = [workspace.given, workspace.deleted]
     if not any(manifests.requested for manifests in read):
         read = [workspace.state_files]
+    documents = [each for manifests in read for each in manifests.documents if workspace.judges(each)]
+    _add_doubts(engine, workspace, entries, today)
+    entries += contradictions(engine.rules, today) + about_files(
+        workspace.doubts, engine.rules, strict, today
+    )
     judged = {entry.document for entry in entries}
     judged.update([each.holder for each in judged if isinstance(each, Embedded)])
-    results, rule_ids = [entry.result for entry in entries], [rule.id for rule in engine.rules.rules]
-    passed_over = [each for manifests in read for each in manifests.documents if each not in judged]
-    doubts = [
-        *misspelt_kinds(engine, (document for manifests in read for document in manifests.documents)),
+    rule_ids = [*SCHEMA_RULES, *FILE_RULES, *(rule.id for rule in engine.rules.rules)]
+    passed_over = [each for each in documents if each not in judged]
+    notes = [
+        *engine.rules.notes,
+        *workspace.notes,
         *absent_deletions(engine, workspace.deleted.documents),
         *withheld_kinds(engine),
         *unselected_bundles(engine.rules, passed_over),
     ]
     return Report(
-        rules=replace(engine.rules, notes=list(dict.fromkeys([*engine.rules.notes, *doubts]))),
+        rules=replace(engine.rules, notes=list(dict.fromkeys(notes))),
         entries=entries,
         problems=workspace.problems,
-        stale_exceptions=engine.rules.enforcement.stale_waivers(results, rule_ids, today),
+        stale_exceptions=engine.rules.enforcement.stale_waivers(
+            [each.result for each in entries], rule_ids, today
+        ),
         files=sum(manifests.files for manifests in read),
         unmatched_objects=len(passed_over),
         skipped_documents=sum(len(manifests.skipped) for manifests in read),
+        strict=strict,
     )
+
+
+def _add_doubts(engine: Engine, workspace: Workspace, entries: list[Entry], today: date) -> None:
+    """To the entry of each document concerned, which gets one if no policy applies to it."""
+    given, stored = workspace.given.documents, list(filter(workspace.judges, workspace.state_files.documents))
+    is_given = workspace.given.requested or workspace.deleted.requested
+    doubts = [*about_documents(engine, given if is_given else stored, is_given), *misplaced(engine, given)]
+    pruned = set(stored)
+    doubts += about_documents(
+        engine, [each for each in workspace.deleted.documents if each not in pruned], False
+    )
+    by_document = {entry.document: entry for entry in entries}
+    for document, finding in doubts:
+        if document not in by_document:
+            request = Request("CREATE" if is_given else "AUDIT", engine.view.placed(document.value))
+            entries.append(by_document.setdefault(document, Entry(Result(request, matched=True), document)))
+        result = by_document[document].result
+        if finding.rule != "unknown-kind" or unsaid([finding], result.findings):
+            _locate([finding], document)
+            engine.rules.enforcement.apply([finding], result.request, today)
+            result.findings.append(finding)

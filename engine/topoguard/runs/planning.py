@@ -31,6 +31,7 @@ def plan(
     edits: NodeEdits,
     today: date,
     progress: Progress | None = None,
+    strict: bool = False,
 ) -> Plan:
     workspace, edited = edits.applied_to(recognized(workspace, after))
     stored, given = workspace.state_files.documents, workspace.given.documents
@@ -47,7 +48,10 @@ def plan(
         + contradictions(engine.rules, today, exempt=params)
         for engine, documents in ((old_engine, stored), (new_engine, workspace.documents))
     )
-    admission = check(replace(after, contradictions=()), workspace, today, progress)
+    admission = check(replace(after, contradictions=()), workspace, today, progress, strict)
+    unread = [finding for entry, finding in admission.findings() if entry.about_files]
+    admission = replace(admission, entries=[entry for entry in admission.entries if not entry.about_files])
+    old, new = ([entry for entry in side if workspace.judges(entry.document)] for side in (old, new))
     old_by_ref, new_by_ref = _by_ref(old), _by_ref(new)
     for entry in admission.entries:
         _drop_known_warnings(entry.result, old_by_ref.get(entry.result.request.ref))
@@ -56,7 +60,7 @@ def plan(
     moves = after.workloads and (edits or concerns_nodes(workspace))
     return Plan(
         before=before,
-        after=Report(admission.rules, new, workspace.problems),
+        after=Report(admission.rules, new, workspace.problems, strict=strict),
         applied=sum(not isinstance(each, Embedded) for each in given),
         deleted=len(workspace.deleted.documents),
         edited=edited,
@@ -64,6 +68,7 @@ def plan(
         params=params,
         notes=[each.message for each in before.contradictions],
         admission=admission.entries,
+        unread=unread,
         effects=[effect for effect in effects if effect.findings or effect.conditions or effect.status],
         outputs=[
             Change(old_outputs.get(ref), new_outputs.get(ref))

@@ -20,13 +20,13 @@ from topoguard.runs.workspace import Workspace
 
 
 def recognized(workspace: Workspace, rules: RuleSet) -> Workspace:
-    """With a document for each piece of configuration that the rules know. Asking twice adds nothing."""
+    """With a document for each piece of configuration that the rules know, and pruned. Twice adds nothing."""
     kinds = [kind for kind, resource in rules.resources.items() if resource.scope == "File"]
     if not kinds or workspace.recognized:
-        return workspace
-    given, deleted, stored = (
+        return workspace.pruned(rules)
+    given, deleted, stored, beside = (
         _with_typed(_with_embedded(manifests, kinds), rules)
-        for manifests in (workspace.given, workspace.deleted, workspace.state_files)
+        for manifests in (workspace.given, workspace.deleted, workspace.state_files, workspace.beside)
     )
     found = list(_in_cluster(workspace.live, rules, kinds)) if workspace.live else []
     objects = [each.value for each in found if isinstance(each, Document)]
@@ -38,8 +38,9 @@ def recognized(workspace: Workspace, rules: RuleSet) -> Workspace:
         deleted=deleted,
         state_files=replace(stored, problems=problems),
         state=Snapshot(objects, base=workspace.state),
+        beside=beside,
         recognized=True,
-    )
+    ).pruned(rules)
 
 
 def _with_embedded(manifests: Manifests, kinds: Sequence[Kind]) -> Manifests:
@@ -48,10 +49,12 @@ def _with_embedded(manifests: Manifests, kinds: Sequence[Kind]) -> Manifests:
         documents.append(holder)
         for key, found in _held(holder.value, kinds):
             if isinstance(found, Problem):
-                problems.append(replace(found, location=place_in(holder, key, found.location)))
+                problems.append(replace(found, location=place_in(holder, ("data", key), found.location)))
             else:
                 documents.append(
-                    Embedded(found.value, holder.piece, holder.item, holder=holder, key=key, inner=found)
+                    Embedded(
+                        found.value, holder.piece, holder.item, holder=holder, key=("data", key), inner=found
+                    )
                 )
     return replace(manifests, documents=documents, problems=problems)
 

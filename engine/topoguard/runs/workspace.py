@@ -3,17 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 from topoguard.bundle.compiler import Compiled
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot, Source
 from topoguard.engine import Engine
 from topoguard.fields import Json
-from topoguard.files import Document, Manifests, read_manifests
-from topoguard.kinds import Query, maturity, ref_of
+from topoguard.files import Document, Manifests
+from topoguard.kinds import Query, Ref, maturity, ref_of
 from topoguard.loading import Settings, load
-from topoguard.problems import Problem, TopoguardError
+from topoguard.problems import Problem
+from topoguard.wording import a_few_of
 
 Progress = Callable[[int, int], None]
 
@@ -31,28 +32,24 @@ class Workspace:
     # Further changes, which no file holds: objects as they become, and those that go.
     edited: Sequence[Json] = ()
     evicted: Sequence[Json] = ()
+    # The sources of the state whose objects are deleted unless they are given.
+    replaced: frozenset[object] = frozenset()
+    # In one of several clusters: what is given and in view but not judged, and the sources that others judge.
+    beside: Manifests = field(default_factory=Manifests)
+    elsewhere: frozenset[object] = frozenset()
 
     @classmethod
-    def read(
-        cls,
-        paths: Sequence[str] = (),
-        state: Sequence[str] = (),
-        delete: Sequence[str] = (),
-        live: Source | None = None,
-        progress: Progress | None = None,
-    ) -> Workspace:
-        if sum("-" in group for group in (paths, state, delete)) > 1:
-            raise TopoguardError("standard input (-) can be read only once")
-        given, deleted, stored = (
-            read_manifests(group, progress=progress) for group in (paths, delete, state)
-        )
-        cluster = Snapshot(base=live) if live else None
-        return cls(given, deleted, stored, Snapshot(_values(stored), base=cluster), cluster)
+    def of(cls, given: Manifests, deleted: Manifests, stored: Manifests, live: Source | None) -> Workspace:
+        return cls(given, deleted, stored, Snapshot(_values(stored), base=live), live)
+
+    @classmethod
+    def of_cluster(cls, cluster: Source) -> Workspace:
+        return cls.of(Manifests(), Manifests(), Manifests(), Snapshot(base=cluster))
 
     @property
     def everything(self) -> Source:
         """All objects in view, which is what a bundle's version is detected from."""
-        merged = Snapshot(_values(self.deleted) + _values(self.given), base=self.state)
+        merged = Snapshot(_values(self.deleted, self.beside, self.given), base=self.state)
 
         # A manifest in an earlier version does not hide that the cluster has a later one.
         def in_latest_versions(query: Query) -> Iterable[Json] | None:
@@ -67,19 +64,62 @@ class Workspace:
         return list(dict.fromkeys([*self.given.problems, *self.deleted.problems, *self.state_files.problems]))
 
     @property
+    def doubts(self) -> list[tuple[str, Problem]]:
+        return list(dict.fromkeys([*self.given.doubts, *self.deleted.doubts, *self.state_files.doubts]))
+
+    @property
+    def notes(self) -> list[str]:
+        return list(dict.fromkeys([*self.given.notes, *self.deleted.notes, *self.state_files.notes]))
+
+    def judges(self, document: Document | None) -> bool:
+        return not document or document.source not in self.elsewhere
+
+    def pruned(self, rules: RuleSet) -> Workspace:
+        """With the deletions that follow from what is given. The rules know which kinds have a namespace."""
+        if not self.replaced:
+            return self
+        view = Engine(rules).view
+
+        def identity(obj: Json) -> Ref:
+            ref = ref_of(view.placed(obj))
+            return ref._replace(namespace=ref.namespace or "default")
+
+        kept = set(map(identity, _values(self.beside, self.given, self.deleted)))
+        stored = {
+            identity(each.value): each for each in self.state_files.documents if each.source in self.replaced
+        }
+        gone = [each for ref, each in stored.items() if ref not in kept]
+        own = list(filter(self.judges, gone))
+        names = [str(ref_of(each.value)) for each in own]
+        notes = [f"judged as deleted, at the lines that they had: {a_few_of(names)}"] * bool(names)
+        return replace(
+            self,
+            deleted=replace(
+                self.deleted, documents=self.deleted.documents + own, notes=self.deleted.notes + notes
+            ),
+            evicted=[*self.evicted, *(each.value for each in gone if not self.judges(each))],
+            replaced=frozenset(),
+        )
+
+    @property
     def documents(self) -> list[Document]:
         """Of two that define one object, the later counts."""
-        return [*self.state_files.documents, *self.given.documents]
+        return [*self.state_files.documents, *self.beside.documents, *self.given.documents]
 
     def load(self, settings: Settings, places: bool = False) -> Compiled:
         """Parameters follow the given objects, or else the state as the change leaves it."""
-        return load(settings, self.everything, places, [Snapshot(_values(self.given)), self._proposed()])
+        return load(
+            settings, self.everything, places, [Snapshot(_values(self.beside, self.given)), self._proposed()]
+        )
 
     def engine(self, rules: RuleSet) -> Engine:
         return Engine(rules, state=self._proposed())
 
     def _proposed(self) -> Snapshot:
-        stored, gone = [*_values(self.given), *self.edited], [*_values(self.deleted), *self.evicted]
+        stored, gone = (
+            [*_values(self.beside, self.given), *self.edited],
+            [*_values(self.deleted), *self.evicted],
+        )
         return Snapshot.proposing(self.state, stored, gone)
 
 
@@ -88,5 +128,5 @@ def _no_earlier_than(api_version: str | None, obj: Json) -> Json:
     return {**obj, "apiVersion": api_version} if later else obj
 
 
-def _values(manifests: Manifests) -> list[Json]:
-    return [document.value for document in manifests.documents]
+def _values(*groups: Manifests) -> list[Json]:
+    return [document.value for manifests in groups for document in manifests.documents]

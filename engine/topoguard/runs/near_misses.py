@@ -1,0 +1,91 @@
+"""Kinds, groups and versions that are a slip for one that the rules know."""
+
+from __future__ import annotations
+
+import re
+from unicodedata import normalize
+
+from topoguard.core.results import Finding
+from topoguard.engine import Engine
+from topoguard.fields import Json
+from topoguard.kinds import OWN_KINDS, Kind, Resource, kind_of
+
+_VERSION = re.compile(r"v[1-9][0-9]*((alpha|beta)[1-9][0-9]*)?")
+# Kubernetes' own kinds have had no second major version but these.
+_OWN_VERSION = re.compile(r"v1|[a-z0-9.]+/v1((alpha|beta)[1-3])?|autoscaling/v2(beta[12])?|batch/v2alpha1")
+
+
+class NearMisses:
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        own = (Resource.of(f"{group}/v1", name) for group, names in OWN_KINDS.items() for name in names)
+        judged = (each for each in own if any(policy.concerns(each) for policy in engine.rules.policies))
+        self._known = {each.kind: each for each in (*judged, *engine.rules.resources.values())}
+        self._slips: dict[tuple[str, str], tuple[str, str, str] | None] = {}
+
+    def matters(self, obj: Json) -> bool:
+        """Whether the rules judge or read its kind."""
+        return kind_of(obj) in self._known or self._engine.concerns(obj)
+
+    def of(self, obj: Json) -> Finding | None:
+        written = obj["apiVersion"], obj["kind"]
+        if written not in self._slips:
+            slip = self._slip(obj)
+            # What a definition in view declares is no slip, and its schema judges the version.
+            self._slips[written] = None if slip and self._engine.view.preparer.custom_kind(obj) else slip
+        if not (slip := self._slips[written]):
+            return None
+        field, message, hint = slip
+        return Finding("unknown-kind", "", "error", message, (field,), hint)
+
+    def _slip(self, obj: Json) -> tuple[str, str, str] | None:
+        kind, api_version = kind_of(obj), obj["apiVersion"]
+        if known := self._known.get(kind):
+            if self._has_existed(known, api_version):
+                return None
+            return (
+                "apiVersion",
+                f"{kind.name} has no version {api_version}",
+                f"did you mean {known.api_version}?",
+            )
+        if kind.name in OWN_KINDS.get(kind.group, ()):
+            return None
+        # With no slash, all of `apps` or `example.com` is taken for a version.
+        written = kind if kind.group or _VERSION.fullmatch(api_version) else Kind(api_version, kind.name)
+        if meant := next((each for each in self._known.values() if _resembles(written, each)), None):
+            field = "apiVersion" if kind.name == meant.kind.name else "kind"
+            message = f"there is no {kind.name} in {api_version}, so no rule has judged it"
+            return field, message, f"did you mean {meant.kind.name} in {meant.api_version}?"
+        return None
+
+    def _has_existed(self, known: Resource, api_version: str) -> bool:
+        version = api_version.rpartition("/")[2]
+        if version == known.version:
+            return True
+        if versions := self._engine.rules.versions.get(known.kind):
+            return version in versions
+        return bool(
+            _OWN_VERSION.fullmatch(api_version)
+            if known.kind.group in OWN_KINDS
+            else _VERSION.fullmatch(version)
+        )
+
+
+def _resembles(written: Kind, known: Resource) -> bool:
+    """Projects share short names such as Cluster and PodGroup, so those need a group that is nearly right."""
+    from difflib import SequenceMatcher  # Most runs have no unknown kind.
+
+    def likeness(first: str, second: str) -> float:
+        return SequenceMatcher(None, first, second).ratio()
+
+    group, name = (normalize("NFKC", part).strip().lower() for part in written)
+    own_group, own_name = known.kind.group, known.kind.name.lower()
+    is_the_name = name in (own_name, known.plural, f"{own_name}s")
+    if group == own_group:
+        # Kinds of one group often differ by a whole word, as a Class or a Set does.
+        return is_the_name or (abs(len(name) - len(own_name)) <= 1 and likeness(name, own_name) >= 0.85)
+    is_distinctive = len(re.findall("[A-Z][a-z]", known.kind.name)) >= 3
+    same_project = group.partition(".")[0] == own_group.partition(".")[0]
+    return is_the_name and (
+        not group or likeness(group, own_group) >= 0.85 or (is_distinctive and same_project)
+    )

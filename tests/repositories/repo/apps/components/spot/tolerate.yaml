@@ -1,0 +1,5 @@
+- op: add
+  path: /spec/template/cliques/0/spec/podSpec/tolerations
+  value:
+    - key: spot
+      operator: Exists

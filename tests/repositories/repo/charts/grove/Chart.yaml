@@ -1,0 +1,3 @@
+apiVersion: v2
+name: grove-charts
+version: 0.1.0

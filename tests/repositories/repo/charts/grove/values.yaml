@@ -1,0 +1,6 @@
+config:
+  topologyAwareScheduling:
+    enabled: true
+  scheduler:
+    profiles:
+      - name: kai-scheduler

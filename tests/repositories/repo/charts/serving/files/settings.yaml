@@ -1,0 +1,3 @@
+{{- if .Values.domain }}
+domain: {{ .Values.domain }}
+{{- end }}

@@ -1,0 +1,3 @@
+{{- define "serving.labels" -}}
+kai.scheduler/queue: research
+{{- end }}

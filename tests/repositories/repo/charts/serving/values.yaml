@@ -1,0 +1,4 @@
+domain: rack
+roles: [prefill, decode]
+resources:
+  limits: {memory: 16Gi}
