@@ -10,6 +10,24 @@ from tests.support.cli import run
 # The exit status of each command, what their output must hold, and what it must not.
 CASES = {
     "audit-hides-drift": (0, ["grove-topology does not exist", "has the levels x.io/WRONG"], []),
+    "change-deletes-topology": (1, ["base/t.yaml:4:9: error[topology-in-use]"], []),
+    "constraint-would-be-pruned": (
+        1,
+        ["groups.yaml:29:3: error", "root.yaml:25:1: error", "singular.yaml:29:5: error"],
+        [],
+    ),
+    "crd-schema-not-applied": (1, ["mean 'podCliqueScalingGroups'", "mean 'minAvailable'", "not 8000"], []),
+    "defined-twice": (0, ["west/all.yaml:4:9: warning[defined-twice]", "at clusters/east/all.yaml:4:9"], []),
+    "kustomize-patch-judged": (0, [], ["error"]),
+    "namespace-given-at-deploy": (1, ["warning[namespace-missing]", "add --namespace chat"], []),
+    "never-judged": (
+        2,
+        ["array.json:1:1: error", "items.yaml:29:1: error", "group.yaml:1:13: error", "kind.yaml:2:7: error"],
+        [],
+    ),
+    "objects-glued-together": (2, ["two.yaml:4:1: error: apiVersion and kind are written again"], []),
+    "path-inside-state": (1, ["m/w.yaml", "error[domain-is-a-level]"], []),
+    "vap-no-defaults": (0, ["Judged 3 objects in 1 file: no findings"], []),
     "dynamo-graph-not-judged": (1, ["take 48 characters", "racks is not a level"], ["Nothing to judge"]),
     "fit-blames-wrong-label": (0, ["the nodeSelector of clique w matches no node"], ["label x.io/rack"]),
     "fit-gpu-fractions": (0, ["GangCannotFit: the set needs 50 nvidia.com/gpu in one rack", "has 32"], []),
@@ -47,7 +65,7 @@ CASES = {
 @pytest.mark.parametrize("name", CASES)
 def test_case(name):
     folder, (status, present, absent) = shared(f"cases/field/{name}"), CASES[name]
-    commands = (folder / "cmd").read_text().split(";")
+    commands = (folder / "cmd").read_text().replace("topoguard audit", "topoguard audit --healthy").split(";")
     results = [run(*shlex.split(command)[1:], cwd=folder) for command in commands]
     output = "".join(result.output for result in results)
     assert {result.exit_code for result in results} == {status}, output

@@ -130,7 +130,7 @@ def test_only_the_picked_keys_are_followed(tmp_path, projection, pick):
 def test_a_kind_is_listed_once(tmp_path):
     queries = []
     Kennel(tmp_path, lambda query: queries.append(query) or [RED])
-    assert [query.resource.plural for query in queries] == ["bowls"]
+    assert [query.resource.plural for query in queries if not query.name] == ["bowls"]
 
 
 def unreadable(query):

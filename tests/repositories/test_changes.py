@@ -11,7 +11,7 @@ import yaml
 
 from tests.support import ROOT
 
-TOPOLOGY, IN_USE = "topology/fabric.yaml", "topology-not-in-use"
+TOPOLOGY, IN_USE = "topology/fabric.yaml", "topology-in-use"
 
 
 def operations(report):
@@ -52,7 +52,7 @@ def test_deleting_a_topology_that_is_in_use_fails(committed, paths):
 def test_each_overlay_is_compared_with_what_it_was(committed):
     committed.edit("apps/prod/packing.yaml", "rack", "block")
     assert [each[1:] for each in committed.findings("check", ".", "--base", "HEAD")] == [
-        ("apps/prod/packing.yaml:9", "apps/prod")
+        ("apps/prod/packing.yaml:7", "apps/prod")
     ]
 
 

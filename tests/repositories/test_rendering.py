@@ -8,7 +8,7 @@ import pytest
 from tests.support.apiserver import find_binary
 
 SET, CHART = "charts/serving/templates/set.yaml", "charts/serving"
-LEVEL = "domain-is-level"
+LEVEL = "domain-is-a-level"
 
 
 def judged(report):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -39,14 +40,13 @@ class Config:
         return self.document.locate(path) if self.document else None
 
     def releases(self) -> list[Release]:
+        def from_here(path: str) -> str:
+            return os.path.relpath(self.folder / path)
+
+        charts = self.spec.charts
         return [
-            Release(
-                str(self.folder / each.path),
-                [str(self.folder / file) for file in each.values],
-                each.release,
-                each.namespace,
-            )
-            for each in self.spec.charts
+            Release(from_here(each.path), [*map(from_here, each.values)], each.release, each.namespace)
+            for each in charts
         ]
 
     def enforcement(self) -> Enforcement:

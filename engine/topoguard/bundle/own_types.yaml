@@ -1,4 +1,4 @@
-# Kubernetes' own types, each after those that it uses, with the fields of release 1.37.
+# Kubernetes' own types, each after those that it uses, with the fields that any release up to 1.37 has.
 # `shape` is written as in a bundle. That of a kind lists only the way to its defaults; the others list every field.
 # `defaults` is CEL over `self`. What it gives fills what is absent, at any depth, and a null fills nothing.
 
@@ -138,7 +138,7 @@ Volume:
   shape: {
     name: string,
     emptyDir: {medium: string, sizeLimit: quantity, mode: int32},
-    hostPath: {path: string, type: string},
+    hostPath: {path: string, type: any},
     configMap: {<<: &files {items: [KeyToPath], optional: boolean}, name: string, defaultMode: int32, defaultUser: integer},
     secret: {<<: *files, secretName: string, defaultMode: int32, defaultUser: integer},
     downwardAPI: {items: [DownwardFile], defaultMode: int32, defaultUser: integer},
@@ -181,6 +181,7 @@ PodSpec:
     schedulerName: string
     schedulingGates: [Named]
     schedulingGroup: {podGroupName: string}
+    workloadRef: {name: string, podGroup: string, podGroupReplicaKey: string}
     evictionResponders: [{name: string, priority: int32}]
     priority: int32
     priorityClassName: string

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from topoguard.core.results import Finding, Forbidden, Request, Result, Skip
+from topoguard.core.results import Finding, Request, Result, Skip, Unreadable
 from topoguard.core.rules import RuleSet
 from topoguard.core.shapes import unknown_fields
 from topoguard.core.snapshot import Snapshot, World
@@ -22,13 +22,12 @@ _NEWER = (
 
 
 class Preparer:
-    def __init__(
-        self, rules: RuleSet, world: World, resource_of: Callable[[Json], Resource], withheld: set[Kind]
-    ) -> None:
-        self._rules, self._resource_of, self._withheld = rules, resource_of, withheld
+    def __init__(self, rules: RuleSet, world: World, resource_of: Callable[[Json], Resource]) -> None:
+        self._rules, self._resource_of = rules, resource_of
         # A watch cache holds only what a server has prepared, and detection goes by what is written.
         self._world = world if isinstance(world, Snapshot) and rules.own_types else None
         self._custom: dict[tuple[Kind, bool], CustomKind | None] = {}
+        self._unread: dict[Kind, str] = {}
 
     def forget(self) -> None:
         """A definition has changed."""
@@ -69,7 +68,10 @@ class Preparer:
         custom = self.custom_kind(obj)
         if custom:
             yield from custom.refusals(obj, old, kind in self._rules.reencoded)
-        for shape in self._rules.shapes.get(kind, ()) if not custom else ():
+            return
+        if kind in self._unread:
+            yield Skip("the definition's schema", self._unread[kind])
+        for shape in self._rules.shapes.get(kind, ()):
             if not shape.fits(obj, strictly=True):
                 yield from unknown_fields(shape.parts(obj), _NEWER * (kind.group not in OWN_KINDS))
 
@@ -91,8 +93,8 @@ class Preparer:
         for name in dict.fromkeys([f"{resource.plural}.{group}", *written]) if group else ():
             try:
                 found = world(Query(DEFINITIONS, name=name)) if name.endswith(f".{group}") else None
-            except Forbidden:
-                self._withheld.add(DEFINITIONS.kind)
+            except Unreadable as error:
+                self._unread[resource.kind] = error.message
                 found = [
                     obj
                     for _, refs in world.written()

@@ -54,7 +54,9 @@ def parse_shape(written: Any, named: Mapping[str, Schema], closed: bool) -> Sche
                 key.removesuffix("!"): parse_shape(each, named, closed) for key, each in written.items()
             }
             required = frozenset(key[:-1] for key in written if key[-1:] == "!")
-            return Schema(*TYPES["object"], fields, required, closed=closed and bool(fields))
+            return Schema(
+                *TYPES["object"], fields, required, closed=closed and bool(fields) and "*" not in fields
+            )
     raise ValueError(
         f"{written!r} is not a shape: use a map, a list of one item, {', '.join(SCALARS)}, "
         "or a type of Kubernetes such as PodSpec"
@@ -83,17 +85,17 @@ def unknown_fields(parts: Iterable[Part], otherwise: str = "") -> Iterator[Findi
 
 
 def _suggestion(key: str, above: list[Part]) -> str:
-    absent = above[-1].schema.fields.keys() - above[-1].value.keys()
-    if same := next((name for name in absent if name.lower() == key.lower()), None):
+    known = above[-1].schema.fields
+    if same := next((name for name in known if name.lower() == key.lower()), None):
         return f"did you mean '{same}'?"
     # The nearest place that has such a field: a slip of indentation is rarely more than a few levels.
     for distance in range(1, _DEEPEST_SEARCH + 1):
         for up, part in enumerate(reversed([each for each in above if each.schema.fields][-distance - 1 :])):
             for place in _holders(part.schema, key, distance - up, format_path(part.path)):
                 return f"it belongs {f'in {place}' if place else 'at the top level'}"
-        if distance == 1 and (close := did_you_mean(key, absent, cutoff=0.8)):
+        if distance == 1 and (close := did_you_mean(key, known, cutoff=0.8)):
             return close
-    return did_you_mean(key, absent)
+    return did_you_mean(key, known)
 
 
 def _holders(schema: Schema, key: str, depth: int, place: str) -> Iterator[str]:

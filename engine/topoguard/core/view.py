@@ -38,7 +38,7 @@ class View:
         self.withheld: set[Kind] = set()
         self._displaced: dict[tuple[Table, Key], Row | None] = {}
         self._rules, self._world = rules, world
-        self.preparer = Preparer(rules, world, self.resource, self.withheld)
+        self.preparer = Preparer(rules, world, self.resource)
         self._tables: dict[tuple[Input, Kind | None], Table] = {}
         self._by_kind: dict[Kind, list[Table]] = {}
         self._memos: dict[tuple[Definition, bytes], Memo] = {}

@@ -21,10 +21,12 @@ class Exclusion:
 
     patterns: Sequence[str]
     folder: str = "."
+    # Names start from here, even while a copy of the files is read.
+    here: Path = field(default_factory=Path.cwd)
 
     def covers(self, name: str, top: str, is_folder: bool = False) -> bool:
         """Outside its folder the patterns start at `top`, the path that was given."""
-        relative = os.path.relpath(name, self.folder)
+        relative = os.path.relpath(self.here / name, self.here / self.folder)
         if is_outside(relative):
             relative = Path(name).name if name == top else os.path.relpath(name, top)
         return relative != "." and bool(self._spec.match_file(relative + "/" * is_folder))

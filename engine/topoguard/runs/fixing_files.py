@@ -93,9 +93,10 @@ class FileFixer:
         request = engine.applying(self._fixed(document).value)
         if request.old_object and not fix_object(engine, request, self.today).edits:
             following = next_step(engine, request.subject, self.today)
-            # What the stored object has already is a default, which the manifest would get too.
-            stored = request.old_object
-            if any(edit.op != "set" or value_at(stored, edit.path) != edit.value for edit in following.edits):
+            # What only the stored object has is a default, which the manifest would get too.
+            sides = request.subject, request.old_object
+            held = ([value_at(side, edit.path) is not None for side in sides] for edit in following.edits)
+            if any(each != [False, True] for each in held):
                 remark = "another step follows: apply this one, then run fix again"
                 yield _about(document, Repair("note", "", remark, following.mended))
 

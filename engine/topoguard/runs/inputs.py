@@ -34,7 +34,7 @@ class Inputs:
     def read(self, live: Source | None = None, progress: Progress | None = None) -> Workspace:
         if sum("-" in group for group in (self.paths, self.state, self.delete)) > 1:
             raise TopoguardError("standard input (-) can be read only once")
-        reading = self._reading(self.config)
+        reading = self._reading()
         for position, release in enumerate(reading.releases):
             if not Path(release.chart, "Chart.yaml").is_file():
                 where = self.config.locate(("charts", position, "path"))
@@ -55,12 +55,12 @@ class Inputs:
 
     def read_again(self, earlier: Workspace) -> Workspace:
         """Only the paths, since the state may have come through a pipe."""
-        return replace(earlier, given=read_manifests(self.paths, self._reading(self.config)))
+        return replace(earlier, given=read_manifests(self.paths, self._reading()))
 
-    def _reading(self, config: Config) -> Reading:
+    def _reading(self) -> Reading:
         lists = [(self.exclude, "."), (self.config.spec.exclude, str(self.config.folder))]
         exclusions = [Exclusion(patterns, folder) for patterns, folder in lists if patterns]
-        return Reading(exclusions, config.releases(), self.namespace)
+        return Reading(exclusions, self.config.releases(), self.namespace)
 
     def _at_base(self, progress: Progress | None) -> tuple[Manifests, list[str]]:
         """What the paths held then, and those of them that are no more."""
@@ -68,15 +68,17 @@ class Inputs:
             return Manifests(), []
         from topoguard.files.revisions import checked_out
 
-        # Paths from here lead into the copy, so the charts get the values that they had.
-        config = replace(self.config, folder=Path(os.path.relpath(self.config.folder)))
-        file = config.document and Path(os.path.relpath(config.document.file))
+        reading, written = self._reading(), self.config.document
+        config = written and Path(os.path.relpath(written.file))
         absent = {path: os.path.relpath(path) for path in self.paths if path and not os.path.lexists(path)}
         with checked_out(self.base, self.paths) as paths:
-            then = config
+            # Paths from here now lead into the copy, so the charts get the values that they had.
+            releases = [
+                replace(each, values=list(filter(os.path.exists, each.values))) for each in reading.releases
+            ]
             with suppress(TopoguardError):
-                then = Config.load(file) if file else config
-            earlier = read_manifests(paths, replace(self, config=config)._reading(then), progress=progress)
+                releases = Config.load(config).releases() if config else releases
+            earlier = read_manifests(paths, replace(reading, releases=releases), progress=progress)
         return earlier, [path for path, name in absent.items() if name in paths]
 
     def _replaced(self, given: Manifests, stored: Manifests, earlier: Manifests) -> frozenset[object]:

@@ -53,9 +53,9 @@ spec:
         spec.template.topologyConstraint: {topologyName: grove-topology, packDomain: ""}
         "spec.template.cliques[0].topologyConstraint": {packDomain: host}
       expect: {findings: [constraint-has-domain]}
-    - name: an unknown field of pack is refused, even if it is empty
+    - name: an unknown field of pack is pruned, even if it is empty
       set: {spec.template.topologyConstraint: {topologyName: grove-topology, pack: {required: rack, note: ""}}}
-      expect: {findings: [unknown-field]}
+      expect: {findings: []}
     - name: an empty name counts as unset
       set:
         spec.template.topologyConstraint: {topologyName: grove-topology, pack: {required: rack}}

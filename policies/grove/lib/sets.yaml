@@ -28,7 +28,8 @@ spec:
             topologyConstraint: &constraint
               topologyName: string
               packDomain: string
-              pack: {required: string, preferred: string}
+              # grove-safety names any other field here.
+              pack: {required: string, preferred: string, "*": any}
             resourceClaimTemplates:
               - name!: string
                 templateSpec!: {metadata: ObjectMeta, spec!: {devices: {requests: [{}], constraints: [{}], config: [{}]}}}

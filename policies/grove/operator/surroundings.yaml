@@ -24,11 +24,12 @@ spec:
       projection: "true"
   functions:
     - name: isAbsent
-      description: A cluster says what it serves. Files tell only if they hold Grove's own definitions.
+      description: A cluster says what it serves. Files tell only if they hold Grove's own definitions, and are not just its chart.
       parameters: [kind, group]
       expression: |
         !kind.forbidden() && (!kind.served() ||
-          size(kind.list()) == 0 && 'grove.io' in variables.groups && !(group in variables.groups))
+          size(kind.list()) == 0 && 'grove.io' in variables.groups && !(group in variables.groups) &&
+          (!object.?metadata.?name.hasValue() || object.metadata.?creationTimestamp.hasValue()))
     - name: lacksDefinitions
       parameters: [profile]
       expression: |
