@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 
 import pytest
@@ -40,6 +41,57 @@ def test_the_diff_applies_and_is_what_write_does(project, file, text):
     file.write_bytes(text.encode())
     assert project.run("fix", "w.yaml", "--write").exit_code == 0
     assert file.read_bytes() == fixed
+
+
+@pytest.mark.parametrize(
+    ("name", "data"),
+    [
+        ("w.yaml", WRITTEN.replace("launch", "launch\u00a0\u200b\tday").encode()),
+        ("w.yaml", b"\xef\xbb\xbfspec: {size: 12}\napiVersion: depot.example/v1\nkind: Widget\n"),
+        ("w.yaml", WRITTEN.encode("utf-16")),
+        ("w.yaml", WRITTEN.replace("\n", "\r").encode()),
+        ("./a b.yaml", WRITTEN.encode()),
+        ('a"\u00e9\t.yaml', WRITTEN.encode()),
+    ],
+)
+def test_a_redirected_diff_is_exact(project, name, data):
+    (file := project.folder / name).write_bytes(data)
+    project.run("fix", name, "--write")
+    fixed = file.read_bytes()
+    file.write_bytes(data)
+    diff = project.run("fix", name).stdout_bytes
+    subprocess.run(["git", "apply", "-p0"], input=diff, cwd=project.folder, check=True)
+    assert data != file.read_bytes() == fixed
+
+
+def test_a_read_only_file_is_left_alone(project, file):
+    file.chmod(0o444)
+    result = project.run("fix", "w.yaml", "--write")
+    assert (result.exit_code, "is read-only" in result.stderr, file.read_text()) == (2, True, WRITTEN)
+
+
+@pytest.mark.skipif(os.getuid() != 0, reason="only root can make a file that another user owns")
+@pytest.mark.parametrize("may_give_away", [True, False])
+def test_the_owner_stays(project, file, monkeypatch, may_give_away):
+    os.chown(file, 1234, 5678)
+    if not may_give_away:
+        monkeypatch.setattr(os, "chown", lambda *_: None)
+    assert project.run("fix", "w.yaml", "--write").exit_code == 0
+    assert (file.stat().st_uid, file.stat().st_gid, file.read_text()) == (
+        1234,
+        5678,
+        WRITTEN.replace("12", "10"),
+    )
+
+
+def test_a_manifest_without_a_namespace_takes_one_step_in_the_one_that_is_given(project):
+    stored, written = widget(legacy="x"), widget(legacy="x")
+    stored["metadata"]["namespace"] = "chat"
+    del written["metadata"]["namespace"]
+    files = project.write("w.yaml", written), "--state", project.write("state.yaml", stored)
+    assert "warning[namespace-missing]" in project.run("fix", *files).stdout
+    assert "namespace-missing" not in project.run("fix", *files, "--write", "--namespace", "chat").stdout
+    assert project.read("w.yaml") == [written | {"spec": {"legacy": "x", "owner": "platform"}}]
 
 
 def test_a_second_run_changes_nothing(project, file):

@@ -4,7 +4,7 @@ from xml.etree import ElementTree
 import click
 import pytest
 
-from tests.commands.widgets import policy, widget
+from tests.commands.widgets import policy, pool, widget
 from topoguard.problems import Location, Problem
 from topoguard.report.terminal import show_problems
 
@@ -51,22 +51,24 @@ def test_sarif(report):
         "no-colour": "no-colour",
         "divides": "divides",
     }
-    error, warning, waived, _ = run["results"]
-    assert [result["level"] for result in run["results"]] == ["error", "warning", "note", "error"]
+    error, warning, _ = run["results"]
+    assert [result["level"] for result in run["results"]] == ["error", "warning", "error"]
     place = error["locations"][0]["physicalLocation"]
     assert (place["artifactLocation"]["uri"], place["region"]["startLine"]) == ("a%20b%2Cc.yaml", 7)
     assert r"\[x\](http://y) @team %0A {{0}}" in warning["message"]["text"]
-    assert waived["suppressions"] == [{"kind": "external", "justification": "known (until 2999-01-01)"}]
+    notes = [each["message"]["text"] for each in run["invocations"][0]["toolExecutionNotifications"]]
+    assert "waived size-limit: Widget default/waived: size 12 is over 10\nknown (until 2999-01-01)" in notes
+    assert list(error["partialFingerprints"]) == ["topoguard/v1"]
 
 
 def test_sarif_fingerprints_outlive_edits_above_them(project, report):
     def fingerprints():
         results = json.loads(report("sarif").stdout)["runs"][0]["results"]
-        return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
+        return [result["partialFingerprints"]["topoguard/v1"] for result in results]
 
     before, file = fingerprints(), project.folder / "a b,c.yaml"
     file.write_text("# A new line.\n" + file.read_text())
-    assert (fingerprints(), len(set(before))) == (before, 4)
+    assert (fingerprints(), len(set(before))) == (before, 3)
 
 
 @pytest.mark.parametrize(("fail_on", "failures"), [("error", "1"), ("warning", "2")])
@@ -122,3 +124,57 @@ def test_a_link_to_itself_is_unreadable_input(project, output):
     (project.folder / "loop.yaml").symlink_to("loop.yaml")
     result = project.run("check", ".", "-o", output)
     assert (result.exit_code, "loop.yaml" in result.stdout) == (2, True)
+
+
+@pytest.mark.parametrize("output", ["text", "json", "sarif", "junit", "github", "markdown"])
+def test_a_rules_page_is_in_every_format(project, output):
+    rules = project.write(
+        "rules.yaml", policy("p", {"id": "r", "expression": "false", "url": "https://example.com/why"})
+    )
+    said = project.run("check", project.write("w.yaml", widget()), "-b", rules, "-o", output).stdout
+    assert ('"helpUri": "https://example.com/why"' if output == "sarif" else "//example.com/why") in said
+
+
+def test_standard_error_forms_no_workflow_command(project):
+    (project.folder / "::error::forged.yaml").write_text("a: [ ##[add-mask]x\n")
+    (project.folder / " ::stop-commands::x.yaml").write_text("a: [\n")
+    result = project.run("check", ".", "-o", "github")
+    assert "forged" in result.stderr and "##[" not in result.stderr
+    assert not any(line.lstrip().startswith("::") for line in result.stderr.splitlines())
+
+
+def test_the_tests_of_policies_as_junit(project):
+    project.run("init", "new")
+    test = next((project.folder / "new").rglob("*.test.yaml"))
+    passed = ElementTree.fromstring(project.run("test", "new", "-o", "junit").stdout)
+    assert (passed.get("failures"), int(passed.get("tests")) > 0) == ("0", True)
+    test.write_text(test.read_text().replace("findings: []", "findings: [has-owner]", 1))
+    result = project.run("test", "new", "-o", "junit")
+    [failure] = ElementTree.fromstring(result.stdout).findall(".//testcase[failure]")
+    assert (result.exit_code, failure.get("classname").endswith(test.name)) == (1, True)
+
+
+def test_an_audit_shows_problems_first_and_healthy_conditions_on_request(project):
+    elsewhere = widget("far", size=12)
+    elsewhere["metadata"]["namespace"] = "other"
+    objects = [
+        widget("well", pool="p"),
+        widget("odd", colour="red"),
+        widget("lost", pool="q"),
+        elsewhere,
+        pool(),
+    ]
+    state = ["audit", "--state", project.write("state.yaml", *objects)]
+    said = project.run(*state).stdout
+    assert said.index("error[size-limit]") < said.index("warning[no-colour]") < said.index("False / Missing")
+    assert "True / Found" not in said and "True / Found" in project.run(*state, "--healthy").stdout
+
+    def names(*filters):
+        return [each["object"]["name"] for each in project.json(*state, *filters)["results"]]
+
+    assert (
+        names("-n", "other"),
+        names("--name", "l*", "--name", "p"),
+        names("-n", "default", "--name", "far"),
+    ) == (["far"], ["lost", "p"], [])
+    assert project.run(*state, "--name", "well").exit_code == 0

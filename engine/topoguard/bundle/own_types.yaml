@@ -247,6 +247,10 @@ v1/Pod:
     cel.bind(filled, [self.spec.containers, self.spec.?initContainers.orValue([])].map(containers,
       containers.map(container, {
         'resources': {?'requests': container.?resources.?limits},
+        ?'securityContext': self.?metadata.?annotations[?'container.apparmor.security.beta.kubernetes.io/' + container.name]
+          .optMap(profile, {'appArmorProfile': profile.startsWith('localhost/')
+            ? {'type': 'Localhost', 'localhostProfile': profile.substring(10)}
+            : {'type': profile == 'unconfined' ? 'Unconfined' : 'RuntimeDefault'}}),
         ?'ports': container.?ports.optMap(ports, ports.map(port,
           self.spec.?hostNetwork.orValue(false) ? {?'hostPort': port.?containerPort} : {}))})),
       {'spec': {'containers': filled[0], 'initContainers': filled[1], 'enableServiceLinks': true,
