@@ -15,15 +15,21 @@ EVERYTHING = [
     for word in ("-b", name)
 ]
 GATE = ["--feature-gates", "ClusterManagedTopologies=true"]
-SLIPS = """grove.io/v1alpha1 PodCliqueSets, grove.io/v1alpha1 podcliqueset, grove.io/v1alpha1 PodCliqeSet,
-Grove.io/v1alpha1 PodCliqueSet, grove.nvidia.com/v1alpha1 PodCliqueSet, v1alpha1 PodCliqueSet, grove.io PodCliqueSet,
-grove.io/V1alpha1 ClusterTopology, nvidia.com/v1 DynamoGraphDeployment, kueue.x-k8s.io/v1 Topology,
-kueue.k8s.io/v1beta2 Topology, kai.scheduler/v1alpha1 Topologies, v1 node, v1 Nodes, v2 Node, v1 Job, batch/v2 Job"""
-OTHERS = """grove.io/v1alpha1 PodClique, grove.io/v1alpha1 PodCliqueScalingGroup, scheduler.grove.io/v1alpha1 PodGang,
+SLIPS = """
+grove.io/v1alpha1 PodCliqueSets, grove.io/v1alpha1 podcliqueset, grove.io/v1alpha1 PodCliqeSet,
+Grove.io/v1alpha1 PodCliqueSet, grove.nvidia.com/v1alpha1 PodCliqueSet, v1alpha1 PodCliqueSet,
+grove.io PodCliqueSet, grove.io/V1alpha1 ClusterTopology, nvidia.com/v1 DynamoGraphDeployment,
+kueue.x-k8s.io/v1 Topology, kueue.k8s.io/v1beta2 Topology, kai.scheduler/v1alpha1 Topologies, v1 node,
+v1 Nodes, v2 Node, v1 Job, batch/v2 Job
+"""
+OTHERS = """
+grove.io/v1alpha1 PodClique, grove.io/v1alpha1 PodCliqueScalingGroup, scheduler.grove.io/v1alpha1 PodGang,
 nvidia.com/v1beta1 DynamoGraphDeploymentRequest, nvidia.com/v1alpha1 DynamoComponentDeployment,
-scheduling.x-k8s.io/v1alpha1 PodGroup, scheduling.k8s.io/v1alpha2 PodGroup, scheduling.volcano.sh/v1beta1 PodGroup,
-batch.volcano.sh/v1alpha1 Job, kind.x-k8s.io/v1alpha4 Cluster, postgresql.cnpg.io/v1 Cluster, longhorn.io/v1beta2 Node,
-cluster.x-k8s.io/v1beta2 MachineSet, rabbitmq.com/v1beta1 Queue, v1 Config, apps/v1 Deployment, batch/v1 CronJob"""
+scheduling.x-k8s.io/v1alpha1 PodGroup, scheduling.k8s.io/v1alpha2 PodGroup,
+scheduling.volcano.sh/v1beta1 PodGroup, batch.volcano.sh/v1alpha1 Job, kind.x-k8s.io/v1alpha4 Cluster,
+postgresql.cnpg.io/v1 Cluster, longhorn.io/v1beta2 Node, cluster.x-k8s.io/v1beta2 MachineSet,
+rabbitmq.com/v1beta1 Queue, v1 Config, apps/v1 Deployment, batch/v1 CronJob
+"""
 
 
 def slips(project, pairs, *options):

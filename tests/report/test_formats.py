@@ -148,7 +148,7 @@ def test_the_tests_of_policies_as_junit(project):
     test = next((project.folder / "new").rglob("*.test.yaml"))
     passed = ElementTree.fromstring(project.run("test", "new", "-o", "junit").stdout)
     assert (passed.get("failures"), int(passed.get("tests")) > 0) == ("0", True)
-    test.write_text(test.read_text().replace("findings: []", "findings: [has-owner]", 1))
+    test.write_text(test.read_text().replace("findings: []", "findings: [team-label]", 1))
     result = project.run("test", "new", "-o", "junit")
     [failure] = ElementTree.fromstring(result.stdout).findall(".//testcase[failure]")
     assert (result.exit_code, failure.get("classname").endswith(test.name)) == (1, True)
