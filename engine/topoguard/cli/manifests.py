@@ -42,9 +42,7 @@ def command(settings: Settings, state: State, namespace: str, image: str, certif
     RBAC and webhook rules follow from the bundles. A bundle named without a version is pinned to the one
     that fits --live or --state.
     """
-    with state.open(
-        settings.config,
-    ) as workspace:
+    with state.open(settings.config) as workspace:
         if workspace.problems:
             raise TopoguardError(workspace.problems)
         compiled = workspace.load(settings)

@@ -180,12 +180,13 @@ def state_options(command: Command) -> Command:
     return wrapper
 
 
-def file_options(command: Command) -> Command:
-    def valid(_: click.Context, __: click.Parameter, name: str) -> str:
-        if name and not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
-            raise click.BadParameter(f"{name!r} is not the name of a namespace")
-        return name
+def namespace_name(_: click.Context, __: click.Parameter, name: str | None) -> str:
+    if name and not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+        raise click.BadParameter(f"{name!r} is not a namespace's name")
+    return name or ""
 
+
+def file_options(command: Command) -> Command:
     exclude = click.option(
         "--exclude", multiple=True, metavar="GLOB", help="Files to leave out, as in .gitignore. Repeatable."
     )
@@ -194,7 +195,7 @@ def file_options(command: Command) -> Command:
         "--namespace",
         "files_namespace",
         default="",
-        callback=valid,
+        callback=namespace_name,
         metavar="NAME",
         help="Of the objects that have none.",
     )

@@ -2,21 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from pathlib import Path
 
 import click
 
-from topoguard.cli.options import cluster_options, settings_options
+from topoguard.cli.options import cluster_options, namespace_name, settings_options
 from topoguard.loading import Settings
 
 _FILE = click.Path(dir_okay=False, path_type=Path)
-
-
-def namespace_name(_: click.Context, __: click.Parameter, name: str | None) -> str:
-    if name is not None and not re.fullmatch(r"[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
-        raise click.BadParameter(f"{name!r} is not a namespace's name")
-    return name or ""
 
 
 @click.command("serve")
