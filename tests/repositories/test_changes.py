@@ -118,7 +118,7 @@ def test_before_the_first_commit_all_is_new(repo):
         (["..", "--base", "HEAD"], ".. is not in the repository"),
         (["absent", "--base", "HEAD"], "absent: error: cannot be read"),
         ([".", "--prune"], "--prune needs --state"),
-        ([".", "-n", "Not valid"], "is not the name of a namespace"),
+        ([".", "-n", "Not valid"], "is not a namespace's name"),
     ],
 )
 def test_a_wrong_option_is_explained(committed, arguments, words):

@@ -4,8 +4,7 @@ from __future__ import annotations
 
 import click
 
-from topoguard.cli.options import State, settings_options, state_options
-from topoguard.cli.serve import namespace_name
+from topoguard.cli.options import State, namespace_name, settings_options, state_options
 from topoguard.cluster.manifests import Installation
 from topoguard.cluster.needs import NAME
 from topoguard.files import dump_yaml

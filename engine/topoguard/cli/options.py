@@ -181,7 +181,7 @@ def state_options(command: Command) -> Command:
 
 
 def namespace_name(_: click.Context, __: click.Parameter, name: str | None) -> str:
-    if name and not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
+    if name is not None and not re.fullmatch("[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?", name):
         raise click.BadParameter(f"{name!r} is not a namespace's name")
     return name or ""
 
@@ -194,7 +194,6 @@ def file_options(command: Command) -> Command:
         "-n",
         "--namespace",
         "files_namespace",
-        default="",
         callback=namespace_name,
         metavar="NAME",
         help="Of the objects that have none.",
