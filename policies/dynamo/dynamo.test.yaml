@@ -22,6 +22,20 @@ spec:
         findings:
           - {rule: dynamo-fields-of-version, hint: calls it components}
           - {rule: dynamo-fields-of-version, hint: calls it clusterTopologyName}
+    - name: slips that would lose the placement
+      set: {spec.topologyConstraints: {packDomain: rack}, "spec.components[0].multiNode": {nodeCount: 2}, "spec.components[0].packDomain": rack}
+      expect:
+        findings:
+          - {rule: dynamo-placement-field, fieldPath: spec.topologyConstraints, hint: write topologyConstraint}
+          - {rule: dynamo-placement-field, hint: write multinode}
+          - {rule: dynamo-placement-field, hint: under topologyConstraint}
+    - name: a number where a pod takes text
+      object: fixtures/alpha-graph.yaml
+      set: {spec.services.decode.extraPodSpec: {mainContainer: {env: [{name: A, value: 1}]}}}
+      expect: {findings: [{rule: field-type, fieldPath: "spec.services.decode.extraPodSpec.mainContainer.env[0].value"}]}
+    - name: an unknown field in a pod
+      set: {"spec.components[1].podTemplate.spec.nodeSelecter": {a: b}}
+      expect: {findings: [{rule: unknown-field, hint: nodeSelector}]}
     - name: no components
       set: {spec.components: []}
       expect: {findings: [dynamo-has-components]}

@@ -42,22 +42,12 @@ spec:
                 requests: &amounts {cpu: quantity, memory: quantity, gpu: quantity, gpuType: string, custom: {"*": quantity}}
                 limits: *amounts
               extraPodMetadata: {annotations: *strings}
-              extraPodSpec: &pod
-                mainContainer: &container {resources: {requests: {"*": quantity}, limits: {"*": quantity}}}
-                containers: [*container]
-                schedulerName: string
-                nodeSelector: *strings
-                resourceClaims: [{name: string, resourceClaimTemplateName: string}]
-                affinity:
-                  podAffinity: {requiredDuringSchedulingIgnoredDuringExecution: [{topologyKey: string}]}
-                  nodeAffinity:
-                    requiredDuringSchedulingIgnoredDuringExecution:
-                      nodeSelectorTerms: [{matchExpressions: [{key: string, operator: string, values: [string]}]}]
+              extraPodSpec: {"...": PodSpec, mainContainer: Container}
           components:
             - <<: *component
               name!: string
               type: string
-              podTemplate: {metadata: {annotations: *strings}, spec: *pod}
+              podTemplate: {metadata: ObjectMeta, spec: {"...": PodSpec}}
   functions:
     - name: constraintOf
       description: From Dynamo's own fields at that path, or else from Grove's in a providerOverride.

@@ -17,6 +17,12 @@ spec:
       expression: |
         graph.components.map(each, [{'value': each.written, 'path': each.path}] +
           lists.itemsOf(each.written.?roles.orValue([]), each.path + '.roles')).flatten()
+    - name: meant
+      description: By a likely spelling in lower case.
+      expression: |
+        {'topologyconstraint': 'topologyConstraint', 'topologyconstraints': 'topologyConstraint',
+         'packdomain': 'packDomain under topologyConstraint', 'multinode': 'multinode', 'multinodes': 'multinode',
+         'nodecount': 'nodeCount under multinode'}
     - name: overridden
       expression: |
         (object.spec.?providerOverride.?value.?spec.?template.?topologyConstraint.hasValue() ? ['spec'] : []) +
@@ -33,6 +39,17 @@ spec:
       message: ${object.apiVersion} has no ${field[0]}.${field[1]}
       fieldPath: ${field[0]}.${field[1]}
       hint: this version calls it ${field[2]}
+
+    - id: dynamo-placement-field
+      description: No field is a slip for one that decides placement. The API server would drop it.
+      when: "!has(request.uid) && !has(object.metadata.resourceVersion)"
+      forEach: |
+        slip in ([{'value': object.spec, 'path': 'spec'}] + variables.owners).map(owner,
+          owner.value.transformList(key, value, key.lowerAscii() in variables.meant && key != variables.meant[key.lowerAscii()],
+            {'path': owner.path, 'key': key})).flatten()
+      message: ${slip.path} has no field '${slip.key}'
+      fieldPath: ${slip.path}.${slip.key}
+      hint: write ${variables.meant[slip.key.lowerAscii()]}
 
     - id: dynamo-has-components
       description: A graph has a component and, in v1beta1, at most 25.

@@ -75,7 +75,8 @@ OF_PLUGINS = {"priority", "preemptionPolicy", "tolerations", "serviceAccount", "
 def comparable(obj):
     ignored = ALLOCATED | (OF_PLUGINS if obj["kind"] == "Pod" else set())
     spec = json.loads(
-        json.dumps(obj["spec"]), object_hook=lambda each: {k: each[k] for k in each.keys() - ignored}
+        json.dumps(obj.get("spec") or obj["template"]),
+        object_hook=lambda each: {k: each[k] for k in each.keys() - ignored},
     )
     if obj["kind"] == "Job":
         spec.pop("selector", None)

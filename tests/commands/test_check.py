@@ -175,7 +175,7 @@ def test_audit_of_the_state_judges_each_definition_of_an_object(project):
 )
 def test_a_kind_that_looks_misspelt_is_pointed_out(project, written, noted):
     said = project.run("check", project.write("w.yaml", widget(size=12) | written)).stdout
-    assert ("at w.yaml:2:7; did you mean Widget.depot.example?" in said) == noted
+    assert ("did you mean Widget in depot.example/v1?" in said) == noted
 
 
 @pytest.mark.parametrize("command", ["check", "plan"])

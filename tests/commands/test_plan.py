@@ -156,8 +156,6 @@ def test_a_finding_with_another_key_is_a_new_one_though_its_words_and_field_are_
 
 def test_a_broken_warning_is_admitted_and_fails_the_plan(project):
     rule = {"id": "odd", "severity": "warning", "operations": ["UPDATE"], "expression": "object.absent"}
-    project.write("state.yaml", widget())
-    report = project.json(
-        "plan", "state.yaml", "--state", "state.yaml", "-b", project.write("p.yaml", policy("p", rule))
-    )
+    new, state = (project.write(name, widget()) for name in ("new.yaml", "state.yaml"))
+    report = project.json("plan", new, "--state", state, "-b", project.write("p.yaml", policy("p", rule)))
     assert (report["allowed"], report["exitStatus"]) == (True, 1)

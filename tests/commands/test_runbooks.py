@@ -2,12 +2,13 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 import yaml
 
 from tests.commands.runbooks import EXAMPLES, SECTIONS, follow
-from tests.support import ROOT, shared
+from tests.support import ROOT, shared, unavailable
 from tests.support.cli import run, run_json
 from tests.support.grove import topology, write
 
@@ -20,12 +21,16 @@ def test_runbook(title, tmp_path):
 
 
 def test_the_workflows_commands_run(tmp_path):
+    if not shutil.which("git"):
+        unavailable("needs git on PATH")
     workflow, hooks, config = map(
         yaml.safe_load, re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
     )
-    for folder in ("manifests", ".base/manifests"):
-        shutil.copytree(EXAMPLES / "cluster", tmp_path / folder)
+    shutil.copytree(EXAMPLES / "cluster", tmp_path / "manifests")
     write(tmp_path / "topoguard.yaml", [{"params": {"topology.enabled": True}, **config}])
+    git = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.com"]
+    for words in ("init", "add -A", "commit -m base", "commit -m change --allow-empty"):
+        subprocess.run([*git, *words.split()], check=True, capture_output=True)
     commands = [step.get("run", "") for step in workflow["jobs"]["topoguard"]["steps"]]
     [hook] = yaml.safe_load((ROOT / ".pre-commit-hooks.yaml").read_text())
     commands += [" ".join([hook["entry"], *used["args"]]) for used in (hook, *hooks["repos"][0]["hooks"])]
@@ -61,7 +66,9 @@ def test_groves_old_samples_pass_after_fix(tmp_path, generation, bundles):
     assert run(*check).exit_code == 1
     result = run(*fix)
     assert result.exit_code == 0, result.output
-    assert [judged["findings"] for judged in run_json(*check)["results"]] == [[]] * 15
+    # Two of the samples define one set.
+    found = [[each["rule"] for each in judged["findings"]] for judged in run_json(*check)["results"]]
+    assert sorted(found) == [[]] * 14 + [["defined-twice"]]
     assert run_json(*fix)["fixes"] == []
     for file in original.iterdir():
         untouched = [

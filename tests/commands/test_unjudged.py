@@ -20,7 +20,7 @@ grove.io/v1alpha1 PodCliqueSets, grove.io/v1alpha1 podcliqueset, grove.io/v1alph
 Grove.io/v1alpha1 PodCliqueSet, grove.nvidia.com/v1alpha1 PodCliqueSet, v1alpha1 PodCliqueSet,
 grove.io PodCliqueSet, grove.io/V1alpha1 ClusterTopology, nvidia.com/v1 DynamoGraphDeployment,
 kueue.x-k8s.io/v1 Topology, kueue.k8s.io/v1beta2 Topology, kai.scheduler/v1alpha1 Topologies, v1 node,
-v1 Nodes, v2 Node, v1 Job, batch/v2 Job
+v1 Nodes, v2 Node, v1 Job, batch/v2 Job, batch/v1beta1 Job, apps/v1 Job, apps/v1 PodCliqueSet
 """
 OTHERS = """
 grove.io/v1alpha1 PodClique, grove.io/v1alpha1 PodCliqueScalingGroup, scheduler.grove.io/v1alpha1 PodGang,
@@ -48,7 +48,7 @@ def slips(project, pairs, *options):
 
 
 def test_a_near_miss_is_an_error(project):
-    assert slips(project, SLIPS, *EVERYTHING, *GATE) == [True] * 17
+    assert slips(project, SLIPS, *EVERYTHING, *GATE) == [True] * 20
 
 
 def test_the_kinds_of_other_projects_are_not(project):
@@ -79,6 +79,7 @@ ITEM = "".join(f"  {line}\n" for line in ONE.splitlines())
         (ONE + ONE, 7, "put a line of --- before it"),
         (f"apiVersion: v1\nkind: List\nitems:\n-\n{ITEM}{ITEM}", 11, "put a dash before it"),
         (json.dumps([widget()]), 1, "put the objects under 'items'"),
+        (ONE.replace("apiVersion", "ApiVersion").replace("kind", "Kind"), 1, "meant to be 'apiVersion'"),
         (ONE + "items: []\n", 7, "remove items"),
     ],
 )
@@ -103,6 +104,7 @@ def test_a_link_to_a_folder_that_is_gone(project):
     assert [
         project.run("check", ".", "--strict", *more).exit_code for more in ([], ["--exclude", "prod"])
     ] == [1, 0]
+    assert "::warning file=prod," in project.run("check", ".", "-o", "github").stdout
 
 
 def test_a_folder_that_is_nested_too_deep_is_refused(project):

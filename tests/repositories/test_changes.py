@@ -11,7 +11,7 @@ import yaml
 
 from tests.support import ROOT
 
-TOPOLOGY, IN_USE = "topology/fabric.yaml", "topology-in-use"
+TOPOLOGY, CHART, IN_USE = "topology/fabric.yaml", "charts/serving", "topology-in-use"
 
 
 def operations(report):
@@ -175,3 +175,111 @@ def test_the_hook_runs_on_a_commit_that_only_deletes(repo, tmp_path):
     repo.output_of("git", "rm", "-q", TOPOLOGY)
     result = run_hook()
     assert (result.returncode, IN_USE in result.stdout) == (1, True), result.stdout
+
+
+def rules_of(repo, *arguments):
+    return {rule for rule, _, _ in repo.findings("check", *arguments)}
+
+
+def move_topology_into(repo, folder):
+    repo.write(f"{folder}/fabric.yaml", (repo.folder / TOPOLOGY).read_text())
+    (repo.folder / TOPOLOGY).unlink()
+
+
+@pytest.mark.parametrize("place", ["", "parts/"])
+def test_dropping_a_file_from_a_kustomization_deletes_it(repo, place):
+    move_topology_into(repo, f"apps/prod/{place}")
+    repo.edit("apps/prod/kustomization.yaml", "[../base]", f"[../base, {place}fabric.yaml]")
+    repo.edit("apps/prod/kustomization.yaml", "namePrefix: prod-\n", "")
+    repo.commit()
+    arguments = ["apps/prod", "--state", "charts/grove"]
+    assert rules_of(repo, *arguments, "--base", "HEAD") == set()
+    repo.edit("apps/prod/kustomization.yaml", f", {place}fabric.yaml", "")
+    assert rules_of(repo, *arguments, "--base", "HEAD") == {IN_USE}
+
+
+def test_an_overlay_does_not_see_a_file_that_it_forgot_to_list(repo):
+    move_topology_into(repo, "apps/prod")
+    repo.commit()
+    arguments = ["apps/prod", "--state", "charts/grove"]
+    assert rules_of(repo, *arguments) == {"topology-exists"}
+    assert rules_of(repo, *arguments, "apps/prod/fabric.yaml") == set()
+    report = repo.json("check", *arguments, "--base", "HEAD")
+    assert {each["operation"] for each in report["results"]} == {"UPDATE"}
+
+
+def test_moving_a_topology_into_one_overlay_takes_it_from_the_others(committed):
+    move_topology_into(committed, "apps/dev")
+    committed.edit("apps/dev/kustomization.yaml", "[../base]", "[../base, fabric.yaml]")
+    assert IN_USE in rules_of(committed, ".", "--base", "HEAD")
+
+
+def test_a_topology_that_another_kustomization_held_is_missed_too(repo):
+    shutil.rmtree(repo.folder / CHART)
+    repo.write("topology/kustomization.yaml", "resources: [fabric.yaml]\n")
+    repo.commit()
+    shutil.rmtree(repo.folder / "topology")
+    plan = repo.json("plan", ".", "--base", "HEAD")
+    assert (rules_of(repo, ".", "--base", "HEAD"), plan["allowed"]) == ({IN_USE}, False)
+
+
+def test_removing_an_overlay_leaves_the_topology_of_another_alone(repo):
+    shutil.rmtree(repo.folder / CHART)
+    move_topology_into(repo, "apps/base")
+    repo.edit("apps/base/kustomization.yaml", "set.yaml", "set.yaml, fabric.yaml")
+    repo.edit("apps/prod/kustomization.yaml", "namePrefix: prod-\n", "")
+    repo.commit()
+    shutil.rmtree(repo.folder / "apps/dev")
+    assert rules_of(repo, ".", "--base", "HEAD") == set()
+
+
+def test_a_renamed_overlay_is_still_compared(committed):
+    shutil.move(committed.folder / "apps/prod", committed.folder / "apps/production")
+    assert rules_of(committed, ".", "--base", "HEAD") == set()
+    committed.edit("apps/production/packing.yaml", "rack", "block")
+    assert [by for _, _, by in committed.findings("check", ".", "--base", "HEAD")] == ["apps/production"]
+
+
+@pytest.mark.parametrize("east", ["", f"{{path: {CHART}, values: [east.yaml]}}, "])
+def test_a_release_with_other_values_files_is_still_compared(repo, east):
+    repo.write("east.yaml", "domain: block\n")
+    repo.write("west.yaml", "domain: rack\n")
+    repo.write(
+        "topoguard.yaml",
+        f"charts: [{{path: {CHART}, values: [east.yaml]}}, {{path: {CHART}, values: [west.yaml]}}]",
+    )
+    repo.commit()
+    repo.write("topoguard.yaml", f"charts: [{east}{{path: {CHART}, values: [west.yaml, more.yaml]}}]")
+    repo.write("more.yaml", "roles: [prefill, decode]\n")
+    if east:
+        assert rules_of(repo, ".", "--base", "HEAD") == set()
+    repo.write("more.yaml", "roles: [prefill]\n")
+    assert rules_of(repo, ".", "--base", "HEAD") >= {"members-immutable"}
+
+
+@pytest.mark.parametrize("is_local", [True, False])
+def test_a_chart_whose_dependencies_are_not_in_git_is_still_compared(repo, is_local):
+    repo.write("common/Chart.yaml", "{apiVersion: v2, name: common, version: 1.0.0, type: library}")
+    source = "file://../../common" if is_local else "https://charts.invalid"
+    dependencies = f"dependencies: [{{name: common, version: 1.0.0, repository: '{source}'}}]"
+    repo.edit(f"{CHART}/Chart.yaml", "name: serving", f"name: serving\n{dependencies}")
+    repo.output_of("helm", "package", "common", "--destination", f"{CHART}/charts")
+    repo.write(".gitignore", "*.tgz\n")
+    repo.commit()
+    repo.edit(f"{CHART}/values.yaml", "domain: rack", "domain: block")
+    assert [by for _, _, by in repo.findings("check", ".", "--base", "HEAD")] == [CHART]
+
+
+def test_an_overlay_goes_with_its_namesake_in_the_state(repo):
+    for name, level in (("dev", "zone"), ("prod", "block")):
+        repo.write(f"infra/{name}/kustomization.yaml", "resources: [fabric.yaml]\n")
+        repo.write(f"infra/{name}/fabric.yaml", (repo.folder / TOPOLOGY).read_text().replace("block", level))
+    state = ["--state", "infra", "--state", "charts/grove"]
+    assert rules_of(repo, "apps/dev", *state) == {"domain-is-a-level"}
+    assert rules_of(repo, "apps/prod", *state) == set()
+    assert rules_of(repo, CHART, *state) == {"defined-twice"}
+
+
+def test_an_empty_pipe_prunes_nothing(repo):
+    report = repo.json("check", "-", "--state", "topology", "--prune", input="")
+    assert "DELETE" not in {each["operation"] for each in report["results"]}

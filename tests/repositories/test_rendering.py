@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from tests.support import shared
 from tests.support.apiserver import find_binary
 
 SET, CHART = "charts/serving/templates/set.yaml", "charts/serving"
@@ -208,3 +209,68 @@ def test_audit_takes_each_overlay_of_the_state_on_its_own(repo):
         if each["findings"] and each["renderedBy"] != "charts/grove"
     ] == ["apps/dev"]
     assert sum(each["object"]["name"] == "fabric" for each in report["results"]) == 1
+
+
+def test_values_with_a_key_called_kind_are_no_manifest(repo):
+    repo.edit(f"{CHART}/values.yaml", "domain: rack", "domain: rack\nkind: Deployment\nmetadata: {}")
+    repo.write("east.yaml", "{kind: StatefulSet, spec: {}}")
+    repo.write("topoguard.yaml", f"charts: [{{path: {CHART}, values: [east.yaml]}}]")
+    assert repo.findings("check", ".") == []
+
+
+def test_a_subchart_is_found_under_an_alias_and_can_be_excluded(repo):
+    inner = "charts/all/charts/gpu-serving"
+    shutil.copytree(repo.folder / CHART, repo.folder / inner)
+    repo.edit(f"{inner}/values.yaml", "domain: rack", "domain: racks")
+    dependencies = "dependencies: [{name: serving, version: 1.0.0, alias: decode}]"
+    repo.write("charts/all/Chart.yaml", f"{{apiVersion: v2, name: all, version: 1.0.0, {dependencies}}}")
+    assert repo.findings("check", ".") == [(LEVEL, f"{inner}/templates/set.yaml:23", "charts/all")]
+    assert repo.findings("check", ".", "--exclude", "gpu-serving/") == []
+
+
+def test_a_patch_far_below_its_kustomization_is_not_judged_alone(repo):
+    repo.write("apps/prod/a/b/c/packing.yaml", (repo.folder / "apps/prod/packing.yaml").read_text())
+    repo.edit("apps/prod/kustomization.yaml", "packing.yaml", "a/b/c/packing.yaml")
+    assert repo.json("check", "apps/prod/a/b/c/packing.yaml")["results"] == []
+
+
+def test_a_replacement_is_shown_in_its_kustomization(repo):
+    replacement = {
+        "source": {"kind": "PodCliqueSet", "fieldPath": "metadata.name"},
+        "targets": [
+            {
+                "select": {"kind": "PodCliqueSet"},
+                "fieldPaths": ["spec.template.topologyConstraint.pack.required"],
+            }
+        ],
+    }
+    repo.write(
+        "apps/test/kustomization.yaml", f"resources: [../base]\nreplacements: [{json.dumps(replacement)}]"
+    )
+    assert repo.findings("check", ".") == [(LEVEL, "apps/test/kustomization.yaml:2", "apps/test")]
+
+
+def test_patches_of_one_name_are_told_apart_by_namespace(repo):
+    written = (repo.folder / "apps/base/set.yaml").read_text().replace("set-by-each-overlay", "rack")
+    patch = (repo.folder / "apps/prod/packing.yaml").read_text().replace("rack", "racks")
+    for name in "xy":
+        for file, text in ((f"{name}.yaml", written), (f"patch-{name}.yaml", patch)):
+            repo.write(f"apps/two/{file}", text.replace("name: chat", f"name: chat\n  namespace: {name}"))
+    listing = "{resources: [x.yaml, y.yaml], patches: [{path: patch-x.yaml}, {path: patch-y.yaml}]}"
+    repo.write("apps/two/kustomization.yaml", listing)
+    assert [place.partition(":")[0] for _, place, _ in repo.findings("check", ".")] == [
+        "apps/two/patch-x.yaml",
+        "apps/two/patch-y.yaml",
+    ]
+
+
+def test_piped_output_is_traced_from_outside_the_overlay(repo):
+    repo.write("apps/test/kustomization.yaml", "{resources: [../base], buildMetadata: [originAnnotations]}")
+    printed = repo.output_of("kustomize", "build", "apps/test").decode()
+    found = repo.findings("check", "-", "--state", "topology", "--state", "charts/grove", input=printed)
+    assert [each[:2] for each in found] == [(LEVEL, "apps/base/set.yaml:13")]
+
+
+def test_groves_definition_takes_a_fraction_as_its_webhook_rewrites_it(repo):
+    repo.edit(f"{CHART}/values.yaml", "memory: 16Gi", "cpu: 0.5")
+    assert repo.findings("check", ".", "--state", shared("data/grove/crds/binding")) == []

@@ -90,9 +90,11 @@ class CustomKind:
 
 
 def _zeroed(schema: Schema, value: Any) -> Any:
-    """As a webhook in Go hands it back. A list or a map with free keys stays absent."""
+    """As a webhook in Go hands it back, with 0.5 as 500m. A list or a map with free keys stays absent."""
     if value is None and NULL not in schema.types and not schema.each:
         value = schema.types[0]()
+    if type(value) is float and schema.types[:2] == (int, str) and "pattern" in schema.constraints:
+        return SCALARS["quantity"].defaulted(value)
     if type(value) is list and schema.each:
         return [_zeroed(schema.each, item) for item in value]
     if type(value) is not dict:

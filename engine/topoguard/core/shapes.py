@@ -49,6 +49,9 @@ def parse_shape(written: Any, named: Mapping[str, Schema], closed: bool) -> Sche
             return Schema(*TYPES["array"], each=parse_shape(item, named, closed))
         case {"*": value} if len(written) == 1:
             return Schema(*TYPES["object"], each=parse_shape(value, named, closed))
+        case {"...": str(name), **more} if name in named:
+            own = parse_shape(more, named, closed)
+            return replace(named[name], fields={**named[name].fields, **own.fields}, required=own.required)
         case dict():
             fields = {
                 key.removesuffix("!"): parse_shape(each, named, closed) for key, each in written.items()

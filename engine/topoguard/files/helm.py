@@ -6,7 +6,6 @@ import os
 import re
 import shutil
 import tempfile
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
@@ -18,12 +17,12 @@ from topoguard.files.programs import output_of
 from topoguard.files.releases import Release
 from topoguard.files.source import Source, read_source
 from topoguard.files.templates import Printed
+from topoguard.files.walking import folders_below
 from topoguard.problems import Location, TopoguardError
 
 _HEADER = re.compile(r"^---\r?\n(?=# Source: )", re.M)
 _SOURCE = re.compile(r"# Source: ([^\r\n]+)")
 _PLACE = re.compile(r"[^\s(\"/]+/((?:templates|charts)/[^\s:)\"]+)(?::(\d{1,9}))?")
-_MAX_SEARCHED = 2000
 
 
 def program() -> list[str]:
@@ -66,7 +65,7 @@ def place_of_failure(release: Release, said: str) -> Location:
 
 def by_template(whole: Source, folder_of: Callable[[str], str | None] | None = None) -> Iterator[Source]:
     """The output of `helm template`, cut at its comments. `folder_of` finds a chart by its name."""
-    folder_of = cache(folder_of or _search)
+    folder_of, file_of = cache(folder_of or _search), cache(_file_of)
     before, *documents = _HEADER.split(whole.text)
 
     @cache
@@ -81,21 +80,41 @@ def by_template(whole: Source, folder_of: Callable[[str], str | None] | None = N
         written = header[1] if (header := _SOURCE.match(text)) else whole.name
         chart, _, inside = written.partition("/")
         folder = None if ".." in written.split("/") or inside.startswith("/") else folder_of(chart)
-        if folder and (found := template(str(Path(folder, inside)))):
+        if folder and (found := template(file_of(folder, inside))):
             yield Printed(found.name, text, template=found)
         else:
             # A packed dependency has no file of its own.
             yield Printed(str(Path(folder, "Chart.yaml")) if folder else written, text)
 
 
+def dependencies(folder: str) -> list[dict[str, Any]]:
+    listed = description(folder).get("dependencies")
+    return [each for each in listed if type(each) is dict] if type(listed) is list else []
+
+
+def local_folder(folder: str, dependency: dict[str, Any]) -> str | None:
+    """Where a dependency is built from, if that is on this disk."""
+    written = str(dependency.get("repository"))
+    return os.path.normpath(Path(folder, written[7:])) if written.startswith("file://") else None
+
+
+def _file_of(folder: str, inside: str) -> str:
+    """Helm names a subchart by its alias or its own name, whatever its folder is called."""
+    while found := re.fullmatch("charts/([^/]+)/(.+)", inside):
+        listed = next(
+            (each for each in dependencies(folder) if found[1] == each.get("alias", each.get("name"))), {}
+        )
+        places = [
+            *map(str, sorted(Path(folder).glob("charts/*/"))),
+            *filter(None, [local_folder(folder, listed)]),
+        ]
+        own = [each for each in places if description(each).get("name") == listed.get("name", found[1])]
+        if not own:
+            break
+        folder, inside = own[0], found[2]
+    return str(Path(folder, inside))
+
+
 def _search(name: str) -> str | None:
     """The nearest chart of that name below the working directory."""
-    waiting = deque(["."])
-    for _ in range(_MAX_SEARCHED):
-        if not waiting:
-            break
-        if description(folder := waiting.popleft()).get("name") == name:
-            return folder
-        with suppress(OSError), os.scandir(folder) as entries:
-            waiting += sorted(each.path for each in entries if each.name[0] != "." and each.is_dir())
-    return None
+    return next((folder for folder in folders_below() if description(folder).get("name") == name), None)

@@ -19,6 +19,7 @@ from topoguard.files.embedded import held_at
 from topoguard.files.patches import Built, Patch
 from topoguard.files.programs import Failed, output_of
 from topoguard.files.templates import Printed
+from topoguard.files.walking import folders_below
 
 NAMES = ("kustomization.yaml", "kustomization.yml", "Kustomization")
 _ORIGIN = "config.kubernetes.io/origin"
@@ -155,24 +156,48 @@ def build(overlay: Kustomization) -> tuple[Printed, str]:
 
 def traced(documents: list[Document], start: str, overlay: Kustomization | None = None) -> Iterator[Document]:
     """Each with the document that it was built from, where an annotation tells."""
-    patches = [patch for layer in (overlay.layers if overlay else ()) for patch in layer.patches]
+    layers = overlay.layers if overlay else []
+    patches = [patch for layer in layers for patch in layer.patches]
+    listings = [layer.document for layer in layers if layer.document]
     written: dict[str, list[Document]] = {}
     for document in documents:
         annotations = value_at(document.value, ("metadata", "annotations"))
-        origin = re.search(r"(?m)^path: (.+)", str(value_at(annotations, [_ORIGIN], "")))
+        origin = _origin(document)
         if overlay and value_at(annotations, [_ORIGIN]) is not None:
             del annotations[_ORIGIN]
             if not annotations:
                 del document.value["metadata"]["annotations"]
-        name = os.path.normpath(Path(start, origin[1].strip("'\""))) if origin else ""
+        name = os.path.normpath(Path(start, origin)) if origin else ""
         name = os.path.relpath(name) if name and not (overlay and Path(overlay.file).is_absolute()) else name
         if name not in written:
             written[name] = documents_in(name)
         alike = [each for each in written[name] if value_at(each.value, ["kind"]) == document.value["kind"]]
         if base := max(alike, key=lambda each: _likeness(each, document), default=None):
-            yield Built(document.value, document.piece, document.item, base=base, patches=patches)
+            yield Built(
+                document.value, document.piece, document.item, base=base, patches=patches, layers=listings
+            )
         else:
             yield document
+
+
+def start_of(documents: list[Document]) -> str:
+    """The folder that piped output was built in, if its origins lead to the same files from all that fit."""
+    origins = sorted(set(filter(None, map(_origin, documents))))
+    starts = {}
+    for folder in folders_below():
+        files = tuple(os.path.normpath(Path(folder, each)) for each in origins)
+        if any(Path(folder, name).is_file() for name in NAMES) and all(map(os.path.isfile, files)):
+            if folder == ".":
+                return folder
+            starts[files] = folder
+    return starts.popitem()[1] if len(starts) == 1 else "."
+
+
+def _origin(document: Document) -> str:
+    found = re.search(
+        r"(?m)^path: (.+)", str(value_at(document.value, ("metadata", "annotations", _ORIGIN), ""))
+    )
+    return found[1].strip("'\"") if found else ""
 
 
 def _likeness(written: Document, built: Document) -> tuple[int, bool]:

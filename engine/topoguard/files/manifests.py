@@ -38,6 +38,7 @@ class Manifests:
     # What may have been meant and was not read, each with the rule that says so; and what was not meant.
     doubts: list[tuple[str, Problem]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    rendered: set[str] = field(default_factory=set)
     unrendered: set[str] = field(default_factory=set)
 
     def add(self, source: Source, named: bool) -> None:
@@ -89,8 +90,15 @@ def _resembles_object(value: Any) -> bool:
         return type(value) is list and any(
             type(each) is dict and each.keys() >= {*_TYPE_FIELDS} for each in value
         )
-    typed = sum(key in value for key in _TYPE_FIELDS)
-    return typed == 2 or (typed == 1 and any(key in value for key in ("metadata", "spec", "items")))
+    if any(key in value for key in _TYPE_FIELDS) and any(
+        key in value for key in ("metadata", "spec", "items")
+    ):
+        return True
+    return value.keys() >= {*_TYPE_FIELDS} or {str(key).lower() for key in value} >= {
+        "apiversion",
+        "kind",
+        "metadata",
+    }
 
 
 def _add(document: Document, manifests: Manifests) -> None:

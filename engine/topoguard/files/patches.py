@@ -14,6 +14,14 @@ from topoguard.files.documents import Document
 from topoguard.problems import Location
 
 _IDENTITY = {(), ("apiVersion",), ("kind",), ("metadata",), ("metadata", "name")}
+# What else in a kustomization can set a field.
+_SETTERS: dict[str | int, tuple[str, ...]] = {
+    "labels": ("labels", "commonLabels"),
+    "annotations": ("commonAnnotations",),
+    "namespace": ("namespace",),
+    "image": ("images",),
+    "replicas": ("replicas",),
+}
 _QUIET = re2.Options()
 _QUIET.log_errors = False
 
@@ -30,10 +38,15 @@ class Patch(NamedTuple):
             own = self.document.value
             selector = {
                 "kind": value_at(own, ["kind"]),
-                "name": re2.escape(str(value_at(own, ("metadata", "name")))),
+                **{
+                    key: re2.escape(str(value_at(own, ("metadata", key), "")))
+                    for key in ("name", "namespace")
+                },
             }
-        names = [str(value_at(each.value, ("metadata", "name"))) for each in (built.base, built)]
-        wanted = {"kind": [built.value["kind"]], "name": names}
+        wanted = {
+            key: [str(value_at(each.value, ("metadata", key), "default")) for each in (built.base, built)]
+            for key in ("name", "namespace")
+        } | {"kind": [built.value["kind"]]}
         with suppress(re2.error):
             return all(
                 any(re2.fullmatch(str(selector.get(key) or ".*"), each, _QUIET) for each in values)
@@ -60,6 +73,8 @@ class Patch(NamedTuple):
 class Built(Document):
     base: Document
     patches: Sequence[Patch]
+    # The kustomizations, in the order in which they are applied.
+    layers: Sequence[Document]
 
     @property
     def file(self) -> str:
@@ -93,6 +108,12 @@ class Built(Document):
                     value == final or type(value) is type(final) is dict
                 ):
                     return patch.document, start + rest
+        if type(final) not in (dict, list) and not (is_whole and value_at(self.base.value, in_base) == final):
+            keys = [key for step in path[-2:] for key in _SETTERS.get(step, ())]
+            for key in (*keys, "replacements", "transformers"):
+                for layer in reversed(self.layers):
+                    if value_at(layer.value, [key]):
+                        return layer, (key,)
         return self.base, in_base
 
 

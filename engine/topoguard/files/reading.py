@@ -56,7 +56,7 @@ def read_manifests(
             repository = Repository(listing, paths, reading.releases, reading.namespace, manifests)
             repository.render() if reading.renders else repository.keep_as_written()
         for done, (name, named) in enumerate(listing.files.items(), 1):
-            _read_file(name, named, manifests, reading.renders)
+            _read_file(name, named, name in listing.unlisted, manifests, reading.renders)
             if progress:
                 progress(done, len(listing.files))
     finally:
@@ -73,13 +73,14 @@ def _may_need_rendering(listing: Listing, paths: Sequence[str]) -> bool:
     )
 
 
-def _read_file(name: str, named: bool, manifests: Manifests, traces: bool) -> None:
+def _read_file(name: str, named: bool, unlisted: bool, manifests: Manifests, traces: bool) -> None:
     manifests.files += 1
     try:
         source = read_source(name)
     except TopoguardError as error:
         manifests.problems += error.problems
         return
+    source.unlisted = unlisted
     if source.on_disk or not traces:
         manifests.add(source, named)
     elif source.text.strip():
@@ -99,6 +100,8 @@ def _add_piped(source: Source, manifests: Manifests) -> None:
     for each in sources:
         manifests.add(each, named=True)
     if "config.kubernetes.io/origin" in source.text:
-        from topoguard.files.kustomize import traced
+        from topoguard.files.kustomize import start_of, traced
 
-        manifests.documents[first:] = traced(manifests.documents[first:], ".")
+        manifests.documents[first:] = traced(
+            manifests.documents[first:], start_of(manifests.documents[first:])
+        )

@@ -8,7 +8,9 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from topoguard.fields import value_at
 from topoguard.files import helm, kustomize
+from topoguard.files.documents import documents_in
 from topoguard.files.kustomize import Kustomization, Kustomizations
 from topoguard.files.manifests import Manifests
 from topoguard.files.programs import Failed
@@ -80,16 +82,27 @@ class Repository:
         ]
         inner = tuple(f"{Path(folder, each)}{os.sep}" for folder in charts for each in _RENDERED)
         within = tuple(f"{folder}{os.sep}".removeprefix(f".{os.sep}") for folder in charts)
+        values = {identity(name) for each in self.releases for name in each.values}
         for name in list(files) if charts else ():
             path = str(Path(name))
             if path.startswith(inner) or (
                 Path(name).name == "Chart.yaml" and str(Path(name).parent) in charts
             ):
                 del files[name]
+            elif not files[name] and (
+                identity(name) in values or (path.startswith(within) and _is_values(name))
+            ):
+                self._drop_if_like_an_object(name)
             elif path.startswith(within) and not files[name]:
                 self._drop_if_template(name)
         outermost = (folder for folder in charts if not f"{folder}{os.sep}".startswith(inner))
         return [folder for folder in outermost if helm.description(folder).get("type") != "library"]
+
+    def _drop_if_like_an_object(self, name: str) -> None:
+        """Values may have a key called kind. Others stay, since a rule may recognize them."""
+        if any(value_at(each.value, [key]) for each in documents_in(name) for key in ("apiVersion", "kind")):
+            del self.listing.files[name]
+            self.manifests.skipped.append(name)
 
     def _drop_if_template(self, name: str) -> None:
         """A chart can keep text anywhere, for its templates to include."""
@@ -117,6 +130,12 @@ class Repository:
                 del files[name]
                 if own in alone:
                     self.manifests.notes.append(f"passed over {name}, which is only a part of {alone[own]}")
+        among = {identity(each.folder) for each in layers if with_resources}
+        self.listing.unlisted.update(
+            name
+            for name, named in files.items()
+            if among and not named and identity(str(Path(name).parent)) in among
+        )
         used = {base for each in layers for base in each.layers if each not in base.layers}
         if idle := [each.folder for each in found if each.is_component and each not in used]:
             self.manifests.notes.append(f"passed over components that no overlay here uses: {a_few_of(idle)}")
@@ -161,16 +180,23 @@ class Repository:
             manifests.unrendered.add(unit.label)
             manifests.doubts.append(("not-rendered", Problem(message, _place(unit, str(failure)), hint)))
             return
+        manifests.rendered.add(unit.label)
         first, excluded = len(manifests.documents), set(map(identity, self.listing.excluded))
         for source in sources:
             source.rendered_by, source.cluster = unit.label, unit.cluster
-            if identity(source.name) not in excluded:
+            if not excluded or excluded.isdisjoint(
+                map(identity, [source.name, *map(str, Path(source.name).parents)])
+            ):
                 manifests.add(source, named=True)
         if isinstance(subject, Release):
             manifests.place(subject.namespace, first)
         else:
             manifests.documents[first:] = kustomize.traced(manifests.documents[first:], start, subject)
         manifests.files += len({each.file for each in manifests.documents[first:]})
+
+
+def _is_values(name: str) -> bool:
+    return "values" in Path(name).stem
 
 
 def _run(unit: Unit) -> tuple[list[Source], str]:

@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import contextlib
 import os
+import re
+import tarfile
 import tempfile
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
+from topoguard.files import helm
 from topoguard.files.programs import Failed, output_of
 from topoguard.files.walking import is_outside
 from topoguard.problems import Problem, TopoguardError
@@ -26,6 +29,8 @@ def checked_out(revision: str, paths: Sequence[str]) -> Iterator[list[str]]:
             names = [_from_here(path, top) for path in paths]
             copy = Path(temporary, "files")
             _copy(revision, top, [os.path.relpath(name, top) for name in names], copy)
+            for chart in sorted(copy.rglob("Chart.yaml")):
+                _add_dependencies(chart.parent, copy, top)
         except Failed as failure:
             raise TopoguardError(f"--base {revision}: {failure}") from None
         (here := copy / os.path.relpath(Path.cwd(), top)).mkdir(parents=True, exist_ok=True)
@@ -40,6 +45,34 @@ def _from_here(path: str, top: str) -> str:
     raise Failed(
         f"{'standard input' if path == '-' else path or repr(path)} is not in the repository at {top}"
     )
+
+
+def _add_dependencies(chart: Path, copy: Path, top: str) -> None:
+    """Built ones are rarely in git. A local one is taken as it was, an unchanged one as it is built now."""
+    if not chart.resolve().is_relative_to(copy.resolve()) or (chart / "charts").is_symlink():
+        return
+    present = Path(top, os.path.relpath(chart, copy))
+    for each in helm.dependencies(str(chart)):
+        name = str(each.get("name"))
+        if not re.fullmatch(r"\w[\w.-]*", name) or any((chart / "charts").glob(f"{name}-[0-9v]*.tgz")):
+            continue
+        # Helm says what is still missing.
+        with contextlib.suppress(OSError):
+            (chart / "charts").mkdir(exist_ok=True)
+            if local := helm.local_folder(str(chart), each):
+                # Packed as helm would, so that the folder is still read as a chart of its own.
+                _pack(Path(local), chart / "charts" / f"{name}-0.tgz", copy, top)
+            elif each in helm.dependencies(str(present)):
+                for packed in (present / "charts").glob(f"{name}-[0-9v]*.tgz"):
+                    (chart / "charts" / packed.name).symlink_to(packed)
+
+
+def _pack(folder: Path, archive: Path, copy: Path, top: str) -> None:
+    if folder.resolve().is_relative_to(copy.resolve()) and (folder / "Chart.yaml").is_file():
+        archive.touch()  # Ends a cycle of dependencies.
+        _add_dependencies(folder, copy, top)
+        with tarfile.open(archive, "w:gz", dereference=True) as packed:
+            packed.add(folder, folder.name)
 
 
 def _copy(revision: str, top: str, paths: Sequence[str], folder: Path) -> None:

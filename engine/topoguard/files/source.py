@@ -32,6 +32,8 @@ class Source:
     # The chart or overlay that printed it, and its name among those that are each a cluster of their own.
     rendered_by: str = ""
     cluster: str | None = None
+    # Whether it lies among a kustomization's files, and none uses it.
+    unlisted: bool = False
 
     @classmethod
     def decode(cls, data: bytes, name: str, *, on_disk: bool = False) -> Source:

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import os
+from collections import deque
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -12,6 +14,7 @@ from typing import Any
 from topoguard.problems import Location, Problem, TopoguardError
 
 MAX_FOLDER_DEPTH = 100
+_MAX_SEARCHED = 2000
 _SUFFIXES = (".yaml", ".yml", ".json")
 
 
@@ -52,6 +55,7 @@ class Listing:
     # The links that lead nowhere and may have been to folders.
     dangling: list[str] = field(default_factory=list)
     excluded: set[str] = field(default_factory=set)
+    unlisted: set[str] = field(default_factory=set)
     _names: dict[object, str] = field(default_factory=dict)
 
     def add(self, path: str) -> None:
@@ -108,8 +112,19 @@ def find_files(folder: str | Path) -> list[Path]:
 
 def folders_above(paths: Sequence[str]) -> Iterator[str]:
     """Where a kustomization could be that uses one of these: kustomize loads no file from above its own."""
-    folders = {folder for path in paths if path != "-" for folder in list(Path(path).absolute().parents)[:3]}
+    folders = {folder for path in paths if path != "-" for folder in Path(path).absolute().parents}
     return (os.path.relpath(folder) for folder in sorted(folders))
+
+
+def folders_below() -> Iterator[str]:
+    """The working directory and, nearest first, as many below it as a quick search can take."""
+    waiting = deque(["."])
+    for _ in range(_MAX_SEARCHED):
+        if not waiting:
+            break
+        yield (folder := waiting.popleft())
+        with suppress(OSError), os.scandir(folder) as entries:
+            waiting += sorted(each.path for each in entries if each.name[0] != "." and each.is_dir())
 
 
 def identity(name: str) -> object:

@@ -24,6 +24,8 @@ _LABELS = {
 def from_here(file: str) -> str:
     """The path as a CI system wants it: from the working directory, with links resolved."""
     path, here = Path(os.path.realpath(file)), Path.cwd().resolve()  # `resolve` raises on a loop.
+    if not os.path.exists(file):  # noqa: PTH110 (a link that leads nowhere is itself the place)
+        path = Path(os.path.realpath(Path(file).parent), Path(file).name)
     return (path.relative_to(here) if path.is_relative_to(here) else path).as_posix()
 
 

@@ -8,6 +8,7 @@ from typing import TypeVar
 
 from topoguard.core.rules import RuleSet
 from topoguard.files import Document, Manifests
+from topoguard.files.source import Source
 from topoguard.report.changes import Plan, Upheaval
 from topoguard.report.model import Entry, Report
 from topoguard.runs.workspace import Workspace
@@ -22,30 +23,36 @@ def clusters(whole: Workspace) -> list[Workspace]:
     subjects = [*subjects, *(each for each in stored if each.source in whole.replaced)]
     keys = list(dict.fromkeys(each.source.cluster for each in subjects))
     named = [key for key in keys if key is not None]
-    if len(named) < 2 and not any(each.source.cluster not in (None, *named) for each in stored if named):
+    others = any(each.source.cluster not in (None, *named) for each in stored)
+    if len(named) < 2 and not (named and (others or any(each.source.unlisted for each in subjects))):
         return [whole]
 
-    def only(manifests: Manifests, wanted: Callable[[str | None], bool], first: bool) -> Manifests:
+    def only(manifests: Manifests, wanted: Callable[[Source], bool], first: bool) -> Manifests:
         # What could not be read, and the counts, are reported once.
         rest = manifests if first else Manifests(requested=manifests.requested)
-        return replace(rest, documents=[each for each in manifests.documents if wanted(each.source.cluster)])
+        return replace(rest, documents=[each for each in manifests.documents if wanted(each.source)])
 
     def part(key: str | None, first: bool) -> Workspace:
-        def is_in_view(other: str | None) -> bool:
-            return key is None or other in (None, key)
+        def is_in_view(source: Source) -> bool:
+            return key is None or (source.cluster in (None, key) and not source.unlisted)
 
         # An overlay of the state that has a counterpart belongs to that alone, which sees no other.
         is_paired = any(each.source.cluster == key for each in stored)
         state = only(
-            whole.state_files, lambda other: is_in_view(other) or not (is_paired or other in named), first
+            whole.state_files,
+            lambda each: is_in_view(each) or not (is_paired or each.cluster in (None, *named)),
+            first,
         )
         deleted = only(whole.deleted, lambda _: key is None, first)
         return replace(
-            Workspace.of(only(whole.given, lambda other: other == key, first), deleted, state, whole.live),
-            beside=only(whole.given, lambda other: other != key and is_in_view(other), first=False),
+            Workspace.of(
+                only(whole.given, lambda each: each.cluster == key, first), deleted, state, whole.live
+            ),
+            beside=only(whole.given, lambda each: each.cluster != key and is_in_view(each), first=False),
             evicted=[each.value for each in whole.deleted.documents if key is not None],
             replaced=whole.replaced,
             elsewhere=frozenset(each.source for each in subjects if each.source.cluster != key),
+            whole=None if key is None else whole,
         )
 
     has_common = None in keys or whole.deleted.documents or whole.given.untyped
@@ -59,7 +66,7 @@ def joined_reports(reports: Sequence[Report]) -> Report:
     return replace(
         first,
         rules=_joined_rules([each.rules for each in reports]),
-        entries=_once((entry for each in reports for entry in each.entries), _gist),
+        entries=_telling(_once((entry for each in reports for entry in each.entries), _gist)),
         problems=list(dict.fromkeys(problem for each in reports for problem in each.problems)),
         stale_exceptions=[
             one for one in first.stale_exceptions if all(one in each.stale_exceptions for each in others)
@@ -86,7 +93,7 @@ def joined_plans(plans: Sequence[Plan]) -> Plan:
         deleted=sum(each.deleted for each in plans),
         upheaval=Upheaval(replaceable=gravest.replaceable, message=gravest.message, **lists),
         params={name: pair for each in plans for name, pair in each.params.items()},
-        admission=[entry for each in plans for entry in each.admission],
+        admission=_telling(_once((entry for each in plans for entry in each.admission), _gist)),
         effects=_once(effects, lambda each: (_gist(each.entry), repr((each.findings, each.conditions)))),
         outputs=_once((output for each in plans for output in each.outputs), repr),
         notes=[note for each in plans for note in each.notes],
@@ -101,6 +108,16 @@ def _joined_rules(rule_sets: Sequence[RuleSet]) -> RuleSet:
         policies=[policy for each in rule_sets for policy in each.policies],
         notes=list(dict.fromkeys(note for each in rule_sets for note in each.notes)),
     )
+
+
+def _telling(entries: list[Entry]) -> list[Entry]:
+    """A deletion that one cluster objects to is not also reported as harmless."""
+    faulted = {each.document for each in entries if each.result.findings}
+    return [
+        each
+        for each in entries
+        if each.result.findings or each.document not in faulted or each.result.request.operation != "DELETE"
+    ]
 
 
 def _gist(entry: Entry) -> tuple[Document | None, object, str]:

@@ -31,7 +31,8 @@ def about_documents(
         elif given and obj.get("metadata", {}).get("name") and near_misses.matters(obj):
             earlier = first.setdefault(ref_of(engine.view.placed(obj)), document)
             if earlier is not document and engine.view.placed(earlier.value) != engine.view.placed(obj):
-                where = earlier.locate(("metadata", "name"))
+                where, by = str(earlier.locate(("metadata", "name"))), earlier.source.rendered_by
+                where += f" (from {by})" if by != document.source.rendered_by and by else ""
                 message = f"{ref_of(obj)} is defined differently at {where}, and other objects see only one"
                 hint = "if they are for different clusters, check each one's folder on its own"
                 yield document, Finding("defined-twice", "", "warning", message, hint=hint)

@@ -47,7 +47,17 @@ class Inputs:
         given.requested = bool(self.paths)
         deleted = read_manifests(self.delete, reading, progress=progress)
         stored = _without_files_of(given, read_manifests(self.state, reading, progress=progress))
+        if given.rendered:
+            from topoguard.runs.pairing import pair_namesakes, pair_renamed
+
+            pair_renamed(given, earlier)
+            (pair_renamed if self.prune else pair_namesakes)(given, stored)
+            _mark_dropped(given, earlier)
         replaced = self._replaced(given, stored, earlier)
+        if unlisted := sorted({each.file for each in given.documents if each.source.unlisted}):
+            given.notes.append(
+                f"no overlay sees these, since no kustomization lists them: {a_few_of(unlisted)}"
+            )
         stored.documents += earlier.documents
         stored.untyped += [(document, None) for document, _ in earlier.untyped]
         stored.skipped += [document.file for document, _ in earlier.untyped]
@@ -97,11 +107,20 @@ class Inputs:
             given.notes.append(
                 f"taken as new, since at {self.base} they cannot be read: {a_few_of(sorted(lost))}"
             )
-        if self.prune and (given.problems or given.unrendered):
+        if self.prune and (given.problems or given.doubts):
             given.notes.append("nothing is pruned, since not all that was given could be read")
         elif self.prune:
             replaced.update(each.source for each in stored.documents)
         return frozenset(replaced)
+
+
+def _mark_dropped(given: Manifests, earlier: Manifests) -> None:
+    """A file that an overlay no longer lists has not become a manifest for all."""
+    overlays = [f"{Path(label).absolute()}{os.sep}" for label in given.rendered]
+    used = {Path(each.file).absolute() for each in earlier.documents if each.source.cluster is not None}
+    for source in {each.source for each in given.documents if each.source.on_disk}:
+        if (file := Path(source.name).absolute()) in used and str(file).startswith(tuple(overlays)):
+            source.unlisted = True
 
 
 def _without_files_of(given: Manifests, stored: Manifests) -> Manifests:

@@ -173,6 +173,12 @@ def _add_doubts(engine: Engine, workspace: Workspace, entries: list[Entry], toda
     given, stored = workspace.given.documents, list(filter(workspace.judges, workspace.state_files.documents))
     is_given = workspace.given.requested or workspace.deleted.requested
     doubts = [*about_documents(engine, given if is_given else stored, is_given), *misplaced(engine, given)]
+    own = {
+        each.source.cluster for each in (*given, *workspace.beside.documents, *workspace.deleted.documents)
+    }
+    merged = [each for each in stored if each.source.cluster not in (None, *own)]
+    if is_given and len({each.source.cluster for each in merged}) > 1:
+        doubts += [each for each in about_documents(engine, merged, True) if each[1].rule == "defined-twice"]
     pruned = set(stored)
     doubts += about_documents(
         engine, [each for each in workspace.deleted.documents if each not in pruned], False

@@ -11,8 +11,11 @@ from topoguard.fields import Json
 from topoguard.kinds import OWN_KINDS, Kind, Resource, kind_of
 
 _VERSION = re.compile(r"v[1-9][0-9]*((alpha|beta)[1-9][0-9]*)?")
-# Kubernetes' own kinds have had no second major version but these.
-_OWN_VERSION = re.compile(r"v1|[a-z0-9.]+/v1((alpha|beta)[1-3])?|autoscaling/v2(beta[12])?|batch/v2alpha1")
+# The versions that Kubernetes' own kinds have had: exactly in the oldest groups, and roughly in the others.
+_OWN_VERSION = re.compile(
+    r"(v1|batch/v1|apps/v1(beta[12])?|autoscaling/(v1|v2(beta[12])?)) \w+|batch/(v1beta1|v2alpha1) CronJob"
+    r"|(policy|[a-z0-9.]+\.io)/v1((alpha|beta)[1-3])? \w+"
+)
 
 
 class NearMisses:
@@ -65,7 +68,7 @@ class NearMisses:
         if versions := self._engine.rules.versions.get(known.kind):
             return version in versions
         return bool(
-            _OWN_VERSION.fullmatch(api_version)
+            _OWN_VERSION.fullmatch(f"{api_version} {known.kind.name}")
             if known.kind.group in OWN_KINDS
             else _VERSION.fullmatch(version)
         )
@@ -87,5 +90,7 @@ def _resembles(written: Kind, known: Resource) -> bool:
     is_distinctive = len(re.findall("[A-Z][a-z]", known.kind.name)) >= 3
     same_project = group.partition(".")[0] == own_group.partition(".")[0]
     return is_the_name and (
-        not group or likeness(group, own_group) >= 0.85 or (is_distinctive and same_project)
+        group in ("", "apps", "batch")
+        or likeness(group, own_group) >= 0.85
+        or (is_distinctive and same_project)
     )

@@ -62,7 +62,7 @@ def plan(
         before=before,
         after=Report(admission.rules, new, workspace.problems, strict=strict),
         applied=sum(not isinstance(each, Embedded) for each in given),
-        deleted=len(workspace.deleted.documents),
+        deleted=sum(each.source not in workspace.elsewhere for each in workspace.deleted.documents),
         edited=edited,
         upheaval=upheaval(old_engine, new_engine, workspace.documents) if moves else Upheaval(),
         params=params,

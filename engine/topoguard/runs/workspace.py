@@ -37,6 +37,9 @@ class Workspace:
     # In one of several clusters: what is given and in view but not judged, and the sources that others judge.
     beside: Manifests = field(default_factory=Manifests)
     elsewhere: frozenset[object] = frozenset()
+    # In an overlay: all clusters as one, and the deletions from other files that are judged here too.
+    whole: Workspace | None = None
+    lost: frozenset[Document] = frozenset()
 
     @classmethod
     def of(cls, given: Manifests, deleted: Manifests, stored: Manifests, live: Source | None) -> Workspace:
@@ -72,7 +75,7 @@ class Workspace:
         return list(dict.fromkeys([*self.given.notes, *self.deleted.notes, *self.state_files.notes]))
 
     def judges(self, document: Document | None) -> bool:
-        return not document or document.source not in self.elsewhere
+        return not document or document.source not in self.elsewhere or document in self.lost
 
     def pruned(self, rules: RuleSet) -> Workspace:
         """With the deletions that follow from what is given. The rules know which kinds have a namespace."""
@@ -84,20 +87,37 @@ class Workspace:
             ref = ref_of(view.placed(obj))
             return ref._replace(namespace=ref.namespace or "default")
 
+        def replaced_in(workspace: Workspace) -> dict[Ref, Document]:
+            documents = workspace.state_files.documents
+            return {identity(each.value): each for each in documents if each.source in self.replaced}
+
         kept = set(map(identity, _values(self.beside, self.given, self.deleted)))
-        stored = {
-            identity(each.value): each for each in self.state_files.documents if each.source in self.replaced
-        }
-        gone = [each for ref, each in stored.items() if ref not in kept]
-        own = list(filter(self.judges, gone))
-        names = [str(ref_of(each.value)) for each in own]
+        gone = {ref: each for ref, each in replaced_in(self).items() if ref not in kept}
+        own = list(filter(self.judges, gone.values()))
+        moved, borrowed = [], []
+        if self.whole:
+            # An overlay also loses what has moved into another, and what it took from one that dropped it.
+            anywhere = set(map(identity, _values(self.whole.given)))
+            known = anywhere.union(map(identity, _values(self.state_files)))
+            moved = [each for ref, each in gone.items() if ref in anywhere and not self.judges(each)]
+            borrowed = [
+                each
+                for ref, each in replaced_in(self.whole).items()
+                if ref not in known and not each.source.unlisted
+            ]
+        lost = [each for each in moved + borrowed if view.resource(each.value).scope == "Cluster"]
+        borrowed = [each for each in borrowed if each in lost]
+        names = [str(ref_of(each.value)) for each in own + [each for each in moved if each in lost]]
         notes = [f"judged as deleted, at the lines that they had: {a_few_of(names)}"] * bool(names)
         return replace(
             self,
             deleted=replace(
-                self.deleted, documents=self.deleted.documents + own, notes=self.deleted.notes + notes
+                self.deleted, documents=self.deleted.documents + own + lost, notes=self.deleted.notes + notes
             ),
-            evicted=[*self.evicted, *(each.value for each in gone if not self.judges(each))],
+            state_files=replace(self.state_files, documents=borrowed + self.state_files.documents),
+            state=Snapshot([each.value for each in borrowed], base=self.state) if borrowed else self.state,
+            evicted=[*self.evicted, *(each.value for each in gone.values() if not self.judges(each))],
+            lost=frozenset(lost),
             replaced=frozenset(),
         )
 
