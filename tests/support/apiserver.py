@@ -18,16 +18,19 @@ import subprocess
 import tempfile
 import threading
 import time
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 import pytest
 import yaml
-from cryptography.hazmat.primitives import serialization
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from tests.support import unavailable
+from topoguard.cluster.certificates import Pair
 
 CRDS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 
@@ -258,6 +261,8 @@ class ApiServer:
             serialization.NoEncryption(),
         )
         (self.folder / "sa.key").write_bytes(key)
+        self.client_ca = _authority(key)
+        (self.folder / "client-ca.crt").write_bytes(self.client_ca.certificate)
 
     def _start_etcd(self, client_url, peer_url):
         self._start(
@@ -284,6 +289,7 @@ class ApiServer:
             "--service-account-signing-key-file=sa.key",
             f"--service-account-issuer={self.url}",
             "--token-auth-file=tokens.csv",
+            "--client-ca-file=client-ca.crt",
             "--authorization-mode=RBAC",
             "--service-cluster-ip-range=10.0.0.0/24",
             "--disable-admission-plugins=ServiceAccount",
@@ -318,6 +324,17 @@ class ApiServer:
         if process := self._processes.pop(name, None):
             process.kill()  # A graceful stop waits for open watches.
             process.wait()
+
+
+def _authority(key):
+    private, now = serialization.load_pem_private_key(key, None), datetime.now(UTC)
+    name = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "clients")])
+    signed = (
+        x509.CertificateBuilder(name, name, private.public_key(), 1, now - timedelta(1), now + timedelta(2))
+        .add_extension(x509.BasicConstraints(ca=True, path_length=None), critical=True)
+        .sign(private, hashes.SHA256())
+    )
+    return Pair(signed.public_bytes(serialization.Encoding.PEM), key)
 
 
 def custom_resource_definition(api_version, kind, plural, scope, *, schema=None, has_status=True):

@@ -39,7 +39,7 @@ def command(
     """
     if not paths and not delete:
         raise click.UsageError("give a PATH to check, or --delete PATH")
-    with state.open_each(settings.config, paths, delete, progress("reading")) as workspaces:
+    with state.open_each(settings.config, paths, delete, progress("reading"), makes_do=True) as workspaces:
         reports = [
             check(each.load(settings).rules, each, options.today(), progress("judging"), strict)
             for each in workspaces

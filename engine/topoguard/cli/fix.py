@@ -52,8 +52,8 @@ def command(paths: Sequence[str], write: bool, state: options.State, settings: S
 def _fix_files(
     paths: Sequence[str], write: bool, state: options.State, settings: Settings, output: str
 ) -> tuple[list[Repair], Report]:
-    inputs = state.inputs(settings.config, paths)
     with state.cluster() as live:
+        inputs = state.inputs(live, settings.config, paths)
         as_read = workspace = replace(inputs, renders=False).read(live, progress("reading"))
         workspace = recognized(workspace, workspace.load(settings).rules)
         # Without the stored objects, a fix could go further than an update may.

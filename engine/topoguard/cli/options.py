@@ -6,7 +6,7 @@ import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,7 +19,7 @@ from topoguard.core.results import Unreadable
 from topoguard.files import parse_value
 from topoguard.loading import Settings
 from topoguard.problems import Problem, TopoguardError
-from topoguard.report.terminal import show_problems
+from topoguard.report.terminal import printable, show_problems
 from topoguard.runs.clusters import clusters
 from topoguard.runs.inputs import Inputs
 from topoguard.runs.workspace import Progress, Workspace
@@ -106,10 +106,13 @@ class State:
     def __bool__(self) -> bool:
         return bool(self.paths or self.live or self.base is not None)
 
-    def inputs(self, config: Config, paths: Sequence[str] = (), delete: Sequence[str] = ()) -> Inputs:
+    def inputs(
+        self, live: LiveCluster | None, config: Config, paths: Sequence[str], delete: Sequence[str] = ()
+    ) -> Inputs:
         if (self.base is not None or self.prune) and not paths:
             raise click.UsageError("--base and --prune need a PATH")
-        return Inputs(paths, delete, self.paths, config, self.exclude, self.namespace, self.base, self.prune)
+        namespace = self.namespace or (live.namespace if live and live.namespace != "default" else "")
+        return Inputs(paths, delete, self.paths, config, self.exclude, namespace, self.base, self.prune)
 
     @contextmanager
     def open(
@@ -121,7 +124,7 @@ class State:
     ) -> Iterator[Workspace]:
         """All as one cluster, for a command whose report has no place for what was not read."""
         with self.cluster() as live:
-            workspace = self.inputs(config, paths, delete).read(live, progress)
+            workspace = self.inputs(live, config, paths, delete).read(live, progress)
             doubts = [problem for _, problem in workspace.doubts]
             if len(overlays := {each.source.cluster for each in workspace.documents} - {None}) > 1:
                 doubts.append(
@@ -138,9 +141,11 @@ class State:
         paths: Sequence[str],
         delete: Sequence[str] = (),
         progress: Progress | None = None,
+        makes_do: bool = False,
     ) -> Iterator[list[Workspace]]:
         with self.cluster() as live:
-            yield clusters(self.inputs(config, paths, delete).read(live, progress))
+            inputs = replace(self.inputs(live, config, paths, delete), makes_do=makes_do)
+            yield clusters(inputs.read(live, progress))
 
     @contextmanager
     def cluster(self) -> Iterator[LiveCluster | None]:
@@ -152,6 +157,7 @@ class State:
 
         try:
             with LiveCluster(self.kubeconfig, self.context) as cluster:
+                click.echo(f"cluster: {printable(str(cluster))}", err=True)
                 yield cluster
         except Unreadable as error:
             raise TopoguardError(error.message) from None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import asyncio
 import math
 from collections.abc import Coroutine
+from contextlib import suppress
 from typing import Any, Self, TypeVar
 
 from topoguard.cluster.api import Api, Endpoint
@@ -40,6 +41,13 @@ class LiveCluster:
         with self._runner:
             self._runner.run(self._connection.close())
 
+    def __str__(self) -> str:
+        return str(self._connection)
+
+    @property
+    def namespace(self) -> str:
+        return self._connection.namespace
+
     def __call__(self, query: Query) -> list[Json] | None:
         """None if the kind is not served."""
         if query.resource.scope == "File":
@@ -52,9 +60,14 @@ class LiveCluster:
             return self._run(self._list(query))
         except ApiError as error:
             message = f"cannot list {query.resource.kind}: {error.message}"
-            if error.status == 403:
-                raise self._refusals.setdefault(query, Forbidden(message)) from None
-            raise Unreadable(message) from None
+            if error.status != 403:
+                raise Unreadable(message) from None
+            refusal = self._refusals[query] = Forbidden(message)
+            refusal.kind = str(query.resource.kind)
+            with suppress(ApiError):
+                endpoint = self._run(self._api.find(query.resource, math.inf))
+                refusal.namespaced = bool(endpoint and endpoint.resource.scope == "Namespaced")
+            raise refusal from None
 
     def get(self, which: Json | Ref) -> Json | None:
         """A Ref has no version, so it is read in the preferred one."""

@@ -126,6 +126,7 @@ class _Server:
             raise TopoguardError(Problem("the webhook needs a certificate", hint=hint))
         loaded = await asyncio.to_thread(self._sources.load)
         await self._check_cluster()
+        telemetry.log("connected", cluster=str(self._connection))
         await self._listen(runner, tls)
         self._tasks.append(self._vital(self._events.run()))
         await self._adopt(*loaded)
@@ -177,7 +178,7 @@ class _Server:
     def _load(self, settings: Settings) -> Compiled:
         with ExitStack() as stack:
             cluster = cache(
-                lambda: stack.enter_context(LiveCluster(self._options.kubeconfig, self._options.context))
+                lambda: stack.enter_context(LiveCluster(self._options.kubeconfig, self._connection.context))
             )
             return load(settings, cache(lambda query: cluster()(query)))
 

@@ -27,6 +27,10 @@ class Unreadable(CelAbort):
 class Forbidden(Unreadable):
     """The cluster does not grant the right to read a kind."""
 
+    kind = ""
+    # Whether a right in one namespace could help.
+    namespaced = False
+
 
 @dataclass(frozen=True, slots=True)
 class Request:
@@ -99,6 +103,8 @@ class Finding:
     names: Sequence[str] = ()
     # Where its rule is documented.
     url: str = ""
+    # Of a broken rule: the kind that there was no right to read.
+    forbidden: str = ""
 
     @property
     def whole_message(self) -> str:
@@ -161,6 +167,7 @@ class Skip:
 
 
 CONTRADICTED = "parameter-contradicted"
+NOT_VISIBLE = "not-visible"
 # What the engine reports itself, of an object's fields and of the files that it is given.
 SCHEMA_RULES = (
     "field-type",
@@ -177,6 +184,7 @@ FILE_RULES = (
     "not-rendered",
     "dangling-link",
     "empty-input",
+    NOT_VISIBLE,
 )
 MALFORMED = Skip("all rules", "a field is missing or has the wrong type")
 

@@ -12,7 +12,7 @@ from topoguard.cel import CelError, Program
 from topoguard.core.definitions import Input
 from topoguard.core.enforcement import Enforcement
 from topoguard.core.evaluation import Evaluation, Template
-from topoguard.core.results import Finding, Operation, Request, Result, Severity
+from topoguard.core.results import Finding, Forbidden, Operation, Request, Result, Severity
 from topoguard.core.shapes import misfits
 from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json
@@ -130,7 +130,9 @@ class Policy(ABC):
 
     def broken(self, name: str, locate: Locator, error: CelError, severity: Severity = "error") -> Finding:
         message = f"could not be evaluated: {error.message}"
-        return Finding(name, self.bundle, severity, message, hint=error.hint, broken=True, origin=locate())
+        finding = Finding(name, self.bundle, severity, message, hint=error.hint, broken=True, origin=locate())
+        finding.forbidden = error.kind if isinstance(error, Forbidden) else ""
+        return finding
 
 
 @dataclass(frozen=True, slots=True)

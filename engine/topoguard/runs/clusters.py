@@ -51,6 +51,7 @@ def clusters(whole: Workspace) -> list[Workspace]:
             beside=only(whole.given, lambda each: each.cluster != key and is_in_view(each), first=False),
             evicted=[each.value for each in whole.deleted.documents if key is not None],
             replaced=whole.replaced,
+            sight=whole.sight,
             elsewhere=frozenset(each.source for each in subjects if each.source.cluster != key),
             whole=None if key is None else whole,
         )

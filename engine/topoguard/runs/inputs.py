@@ -13,6 +13,7 @@ from topoguard.core.snapshot import Snapshot, Source
 from topoguard.files import Manifests, Reading, read_manifests
 from topoguard.files.walking import Exclusion, identity
 from topoguard.problems import Problem, TopoguardError
+from topoguard.runs.sight import Sight
 from topoguard.runs.workspace import Progress, Workspace
 from topoguard.wording import a_few_of
 
@@ -30,6 +31,8 @@ class Inputs:
     prune: bool = False
     # Whether the charts and kustomizations among the paths are rendered.
     renders: bool = True
+    # Whether to go on with what the user may see of a cluster.
+    makes_do: bool = False
 
     def read(self, live: Source | None = None, progress: Progress | None = None) -> Workspace:
         if sum("-" in group for group in (self.paths, self.state, self.delete)) > 1:
@@ -61,7 +64,9 @@ class Inputs:
         stored.documents += earlier.documents
         stored.untyped += [(document, None) for document, _ in earlier.untyped]
         stored.skipped += [document.file for document, _ in earlier.untyped]
-        return replace(Workspace.of(given, deleted, stored, live and Snapshot(base=live)), replaced=replaced)
+        sight = Sight(live, [given, deleted], stored) if live and self.makes_do else None
+        workspace = Workspace.of(given, deleted, stored, live and Snapshot(base=sight or live))
+        return replace(workspace, replaced=replaced, sight=sight)
 
     def read_again(self, earlier: Workspace) -> Workspace:
         """Only the paths, since the state may have come through a pipe."""

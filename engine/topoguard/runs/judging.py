@@ -139,6 +139,12 @@ def _report(
     if not any(manifests.requested for manifests in read):
         read = [workspace.state_files]
     documents = [each for manifests in read for each in manifests.documents if workspace.judges(each)]
+    for entry in entries if workspace.sight else ():
+        assert workspace.sight
+        unseen = workspace.sight.account_for(engine, entry.result, strict)
+        _locate(unseen, entry.document)
+        engine.rules.enforcement.apply(unseen, entry.result.request, today)
+        entry.result.findings += unseen
     _add_doubts(engine, workspace, entries, today)
     entries += contradictions(engine.rules, today) + about_files(
         workspace.doubts, engine.rules, strict, today
@@ -152,6 +158,7 @@ def _report(
         *workspace.notes,
         *absent_deletions(engine, workspace.deleted.documents),
         *withheld_kinds(engine),
+        *(workspace.sight.notes() if workspace.sight else ()),
         *unselected_bundles(engine.rules, passed_over),
     ]
     return Report(

@@ -14,6 +14,7 @@ from topoguard.files import Document, Manifests
 from topoguard.kinds import Query, Ref, maturity, ref_of
 from topoguard.loading import Settings, load
 from topoguard.problems import Problem
+from topoguard.runs.sight import Sight
 from topoguard.wording import a_few_of
 
 Progress = Callable[[int, int], None]
@@ -27,6 +28,7 @@ class Workspace:
     # The state files, over the cluster if there is one.
     state: Source
     live: Source | None = None
+    sight: Sight | None = None
     # Whether configuration has been looked for where no kind names it.
     recognized: bool = False
     # Further changes, which no file holds: objects as they become, and those that go.

@@ -14,9 +14,11 @@ spec:
       projection: generationOfDefinition(object)
     - name: bindings
       resource: {apiVersion: grove.io/v1beta1, kind: ClusterTopologyBinding, scope: Cluster}
+      optional: true
       projection: "true"
     - name: clusterTopologies
       resource: {apiVersion: grove.io/v1alpha1, kind: ClusterTopology, scope: Cluster}
+      optional: true
       projection: "true"
     - name: constraintFields
       resource: {apiVersion: grove.io/v1beta1, kind: PodCliqueSet, scope: Namespaced}
@@ -40,10 +42,14 @@ spec:
       expression: inputs.constraintFields.list().exists(fields, field in fields)
   variables:
     - name: detectedGeneration
-      description: Generation 2 was in no release, so it takes something that no other has.
+      description: |
+        Generation 2 was in no release, so it takes something that no other has. A kind that may not be listed is
+        at least installed.
       expression: |
         installation.generation >= 3 ? installation.generation
           : size(inputs.definitions.list()) > 0 ? inputs.definitions.list().max()
+          : inputs.bindings.forbidden() ? (evidence.anySetIsBeta || configuration.isBeta ? 4 : 3)
+          : inputs.clusterTopologies.forbidden() && !inputs.bindings.served() ? 1
           : evidence.anySetIsBeta || true in evidence.inputs.bindings.list() || configuration.isBeta ? 4
           : size(inputs.bindings.list()) > 0 || someSetWrites('pack') ? 3
           : size(inputs.clusterTopologies.list()) > 0
