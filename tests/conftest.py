@@ -4,7 +4,7 @@ from tests.support.apiserver import apiserver  # noqa: F401
 
 
 def pytest_itemcollected(item):
-    if "apiserver" in item.fixturenames:
+    if {"apiserver", "cluster"}.intersection(item.fixturenames):
         item.add_marker("cluster")
 
 

@@ -54,7 +54,7 @@ class Installation:
 def source(tmp_path_factory):
     """The working tree, so that what is tested is not only what is committed."""
     copy = tmp_path_factory.mktemp("source")
-    for folder in ("engine", "bundles", "policies"):
+    for folder in ("engine", "bundles", "policies", "chart"):
         shutil.copytree(ROOT / folder, copy / folder, ignore=shutil.ignore_patterns("__pycache__"))
     for file in filter(Path.is_file, ROOT.iterdir()):
         if file.name != ".git":

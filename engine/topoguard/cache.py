@@ -49,10 +49,10 @@ def store(key: bytes, value: Any) -> None:
 
 
 @functools.cache
-def _prune(folder: Path) -> None:
+def _prune(parent: Path) -> None:
     """Once per process. Another install may still want its entries, so those go only with age."""
     install, code = _engine_identity()
-    for entry in folder.iterdir():
+    for entry in parent.iterdir():
         if named := _ENTRY.fullmatch(entry.name):
             with contextlib.suppress(OSError):
                 outdated = named[1] in (None, install) and named[2] != code
@@ -60,9 +60,12 @@ def _prune(folder: Path) -> None:
                     entry.unlink()
 
 
+def folder(name: str = "") -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache", "topoguard", name)
+
+
 def _entry(key: bytes) -> Path:
-    root = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache")
-    return root / "topoguard" / "-".join([*_engine_identity(), hashlib.sha256(key).hexdigest()])
+    return folder() / "-".join([*_engine_identity(), hashlib.sha256(key).hexdigest()])
 
 
 @functools.cache

@@ -158,6 +158,7 @@ def _plural(word: str) -> str:
     return word + "s"
 
 
+OWN_RESOURCES = [Resource.of(f"{group}/v1", name) for group, names in OWN_KINDS.items() for name in names]
 DEFINITIONS = Resource.of("apiextensions.k8s.io/v1", "CustomResourceDefinition")
 CONFIG_MAPS = Resource.of("v1", "ConfigMap")
 

@@ -6,6 +6,9 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+# The API server puts it on every Namespace.
+NAME_LABEL = "kubernetes.io/metadata.name"
+
 _KEY, _VALUE = r"(?P<key>[A-Za-z0-9][-A-Za-z0-9_./]*)", r"[-A-Za-z0-9_.]*"
 _TERM = re.compile(
     rf"\s*(?P<absent>!\s*)?{_KEY}(?(absent)|(?:\s*(?P<sign>==?|!=|<|>)\s*(?P<value>{_VALUE})"

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from topoguard import cache
 from topoguard.bundle import builtin
@@ -16,9 +16,10 @@ from topoguard.bundle.expressions import Site
 from topoguard.bundle.models import Override
 from topoguard.bundle.namespaces import Linker
 from topoguard.bundle.parameters import Given
-from topoguard.bundle.selection import Selection, Wanted, select
+from topoguard.bundle.selection import Pulled, Selection, Wanted, select
 from topoguard.bundle.sources import Bundle, load_bundle
 from topoguard.cel import CelError
+from topoguard.core.enforcement import Enforcement
 from topoguard.core.evaluation import truth
 from topoguard.core.evaluator import Evaluator
 from topoguard.core.results import CONTRADICTED, FILE_RULES, SCHEMA_RULES
@@ -26,6 +27,9 @@ from topoguard.core.rules import Policy
 from topoguard.core.snapshot import Snapshot, Source
 from topoguard.following import following
 from topoguard.problems import Problem, TopoguardError, did_you_mean, in_file_order
+
+if TYPE_CHECKING:
+    from topoguard.registry.transfers import Registries
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,22 @@ class Settings:
     refs: Sequence[str] = ()
     params: Mapping[str, Any] = field(default_factory=dict)
     feature_gates: Mapping[str, bool] = field(default_factory=dict)
+    plain_http: bool = False
+    # A run that loads more than once asks a registry once, and so judges all by one bundle.
+    pulled: dict[str, Pulled] = field(default_factory=dict, compare=False)
+
+    def wanted(self) -> list[Wanted]:
+        return [*map(Wanted, self.refs)] or self.config.wanted() or [*map(Wanted, builtin.default_refs())]
+
+    def registries(self) -> Registries:
+        from topoguard.registry.transfers import Registries  # Most runs are spared an HTTP client.
+
+        return Registries(self.config, self.plain_http)
+
+    def pull(self, ref: str) -> Pulled:
+        if ref not in self.pulled:
+            self.pulled[ref] = self.registries().pull(ref)
+        return self.pulled[ref]
 
 
 def load(
@@ -47,42 +67,60 @@ def load(
     With `places`, the libraries of placement are there whichever bundles are selected.
     """
     config = settings.config
-    gates = {**config.spec.feature_gates, **settings.feature_gates}
-    selection = select(
-        _wanted(settings) + [Wanted(PLACEMENT, active=False)] * places, gates, partial(detects, source=source)
-    )
+    gates = {**config.feature_gates, **settings.feature_gates}
+    wanted = settings.wanted() + [Wanted(PLACEMENT, active=False)] * places
+    selection = select(wanted, gates, partial(detects, source=source), settings.pull)
     # With -b, the config may be meant for other bundles than these.
     in_config: Callable[[str], bool] = (lambda _: True) if settings.refs else _is_built_in_parameter
-    defaults = Given(config.spec.defaults, lambda path: config.locate(("defaults", *path)), in_config)
-    chosen = [
-        Given(config.spec.params, lambda path: config.locate(("params", *path)), in_config),
-        Given(settings.params, tolerates=_is_built_in_parameter),
-    ]
+
+    def given(key: str, layer: Config) -> Given:
+        return Given(getattr(layer.spec, key), lambda path: layer.locate((key, *path)), in_config)
+
+    defaults = [given("defaults", each) for each in config.layers]
+    chosen = [given("params", each) for each in config.layers]
+    chosen.append(Given(settings.params, tolerates=_is_built_in_parameter))
 
     def compile_with(observed: Sequence[Given]) -> Compiled:
         with _cached_programs("rules", selection.bundles) as programs:
-            return compile_bundles(selection, [defaults, *observed, *chosen], programs, _admission_policies)
+            return compile_bundles(selection, [*defaults, *observed, *chosen], programs, _admission_policies)
 
     compiled = following(compile_with, chosen, followed or [source])
     if compiled.parameters.violations:
         raise TopoguardError(in_file_order(compiled.parameters.violations))
     _check_gates(settings.feature_gates if settings.refs else gates, selection)
-    enforcement = config.enforcement()
-    # A bundle in warn-only mode takes along the bundles that it extends.
-    softened = [bundle for bundle in selection.bundles if bundle.name in enforcement.warn_only_bundles]
-    names = frozenset(base.name for bundle in softened for base in selection.with_bases(bundle))
-    compiled.rules.enforcement = replace(enforcement, warn_only_bundles=names)
-    if not settings.refs:
-        known = {
-            *names,
-            CONTRADICTED,
-            *SCHEMA_RULES,
-            *FILE_RULES,
-            *(rule.id for rule in compiled.rules.rules),
-        }
-        unknown = (enforcement.warn_only_rules | enforcement.warn_only_bundles) - known
-        compiled.rules.notes += [f"warnOnly names {name}, which is not selected" for name in sorted(unknown)]
+    _add_enforcement(compiled, config, is_for_these=not settings.refs)
     return compiled
+
+
+def _add_enforcement(compiled: Compiled, config: Config, is_for_these: bool) -> None:
+    selection, rules = compiled.selection, compiled.rules
+
+    def bases_of(name: str) -> set[str]:
+        named = (bundle for bundle in selection.bundles if bundle.name == name)
+        return {base.name for bundle in named for base in selection.with_bases(bundle)} - {name}
+
+    rules.enforcement = Enforcement(list(config.waivers()), list(config.stages(bases_of)))
+    specs = [each.spec for each in config.layers]
+    softened = set(config.warn_only.bundles)
+    for name in sorted(softened):
+        if bases := sorted((bases_of(name) - softened) & {policy.bundle for policy in rules.policies}):
+            rules.notes.append(
+                f"warnOnly has {name}, so no error of {', '.join(bases)} is enforced either. "
+                f"For its own rules alone, write enforcement: [{{mode: warn, bundles: [{name}]}}]"
+            )
+    known = {
+        "rules": {CONTRADICTED, *SCHEMA_RULES, *FILE_RULES, *(rule.id for rule in rules.rules)},
+        "bundles": {bundle.name for bundle in selection.bundles},
+    }
+    for spec in specs if is_for_these else ():
+        for key, entry in [
+            ("warnOnly", spec.warn_only),
+            *(("enforcement", each) for each in spec.enforcement),
+        ]:
+            unknown = sorted(
+                name for part in known for name in getattr(entry, part) if name not in known[part]
+            )
+            rules.notes += [f"{key} names {name}, which is not selected" for name in unknown]
 
 
 def _admission_policies(
@@ -93,21 +131,6 @@ def _admission_policies(
     from topoguard.vap.compiler import compile_admission  # Most runs are spared its models.
 
     return compile_admission(bundles, linker, overrides)
-
-
-def _wanted(settings: Settings) -> list[Wanted]:
-    config = settings.config
-    if settings.refs or not config.spec.bundles:
-        return [Wanted(ref) for ref in settings.refs or builtin.default_refs()]
-    wanted = []
-    for position, entry in enumerate(config.spec.bundles):
-        ref, version, digest = (
-            (entry, "", "") if isinstance(entry, str) else (entry.ref, entry.version, entry.digest)
-        )
-        wanted.append(
-            Wanted(ref, config.folder, version, digest, partial(config.locate, ("bundles", position)))
-        )
-    return wanted
 
 
 def detects(bundle: Bundle, source: Source) -> bool:

@@ -1,4 +1,4 @@
-"""The files in docs/ that are generated. `python -m tests.authoring.generated` rewrites them."""
+"""The generated files in docs/ and chart/. `python -m tests.authoring.generated` rewrites them."""
 
 from tests.support import ROOT
 from tests.support.cli import run
@@ -19,3 +19,4 @@ def generate(file):
 if __name__ == "__main__":
     for file in COMMANDS:
         (ROOT / file).write_text(generate(file), encoding="utf-8")
+    run("manifests", "--chart", ROOT / "chart")

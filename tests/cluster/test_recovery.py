@@ -9,10 +9,10 @@ from unittest.mock import Mock
 
 import pytest
 
-from tests.cluster.depot import API_VERSION, BUNDLE, await_reason, crate, shelf
+from tests.cluster.depot import API_VERSION, BUNDLE, CRATES, SHELVES, await_reason, crate, shelf
 from tests.cluster.relay import Relay
-from tests.support.apiserver import eventually
-from tests.support.serving import NAMESPACE, Installation, own
+from tests.support.apiserver import ApiServer, eventually
+from tests.support.serving import NAMESPACE, Installation, condition, own
 from topoguard.cluster.api import Api
 from topoguard.cluster.connection import Connection
 from topoguard.cluster.watches import Watch
@@ -145,7 +145,59 @@ def test_a_connection_that_dies_without_closing(stocked):
         )
         relay.resume()
         await_the_changes(stocked)
-        assert server.metric("topoguard_lists_total", kind="Shelf") == 1
+        # It could not tell this from an API server that was down for a restore.
+        assert server.metric("topoguard_lists_total", kind="Shelf") > 1
+
+
+@pytest.mark.parametrize("catches_up", [False, True])
+@pytest.mark.cluster
+def test_etcd_is_restored_from_a_backup(catches_up):
+    def pass_versions(count):
+        for number in range(count):
+            apiserver.apply(shelf("spare", limit=number + 1))
+
+    with ApiServer() as apiserver:
+        apiserver.install_crds([CRATES, SHELVES])
+        for obj in (shelf(), crate()):
+            apiserver.create(obj)
+        with Installation(apiserver, "-b", BUNDLE) as installation:
+            restore = apiserver.back_up()
+            server = installation.start()
+            pass_versions(200)
+            apiserver.apply(shelf(limit=100))
+            apiserver.create(shelf("low"))
+            eventually(
+                lambda: condition(apiserver.get(crate()), "Supported").get("message") == "The limit is 100."
+            )
+            server.process.send_signal(signal.SIGSTOP)
+            restore()
+            pass_versions(400 * catches_up)
+            server.process.send_signal(signal.SIGCONT)
+            eventually(
+                lambda: condition(apiserver.get(crate()), "Supported").get("message") == "The limit is 10."
+            )
+            eventually(lambda: not server.review(crate("rice", "low"))["allowed"])
+            assert not server.review(crate(weight=50))["allowed"]
+            assert bool(server.logs("listing again")) != catches_up
+            apiserver.apply(shelf(limit=4))
+            await_reason(apiserver, crate(), "TooHeavy")
+            server.wait_until_ready()
+
+
+def test_a_restore_is_noticed_though_no_connection_broke(stocked):
+    async def rewound():
+        connection = Connection(str(stocked.kubeconfig), None)
+        await connection.open()
+        store, states = Mock(), []
+        watch = Watch(Api(connection), Query(Resource.of(API_VERSION, "Crate")), store, 1)
+        await watch.refresh()
+        store.settle = lambda _: states.append((watch.synced, watch.rewound))
+        watch._position = str(10**9)
+        await watch._follow()
+        await connection.close()
+        return states
+
+    assert asyncio.run(rewound()) == [(False, True), (True, False)]
 
 
 def test_a_write_waits_as_long_as_a_429_asks(stocked):

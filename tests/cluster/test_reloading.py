@@ -101,6 +101,33 @@ def test_a_reload_that_cannot_work_leaves_the_last_good_rules(depot, tmp_path):
         eventually(lambda: server.metric("topoguard_reload_failing") == 0)
 
 
+def test_a_config_that_is_emptied_is_no_return_to_the_defaults(depot, tmp_path):
+    volume = Volume(tmp_path)
+    depot.create(shelf())
+    with Installation(depot, "--config", volume.config) as installation:
+        server = installation.start()
+        volume.config.write_text("")
+        eventually(lambda: server.metric("topoguard_reload_failing"))
+        assert "topoguard.yaml: is empty" in server.output
+        assert not server.review(crate(weight=11))["allowed"]
+        replica = installation.start("--keep-serving", wait=False)
+        assert (replica.process.wait(60), "is empty" in replica.output) == (2, True)
+
+
+def test_a_preflight_rule_that_fails_already_holds_up_no_start_and_no_reload(depot, tmp_path):
+    volume = Volume(tmp_path)
+    volume.swap(shelf="attic")
+    depot.create(shelf())
+    with Installation(depot, "--config", volume.config) as installation:
+        assert installation.start(wait=False).process.wait(60) == 2
+        server = installation.start("--keep-serving")
+        eventually(lambda: server.metric("topoguard_preflight_failing", rule="main-shelf-exists"))
+        volume.swap(reworded, shelf="attic")
+        await_reason(depot, depot.create(crate()), "Rests")
+        depot.create(shelf("attic"))
+        eventually(lambda: not server.metric("topoguard_preflight_failing"))
+
+
 def test_a_refused_reload_is_retried_ever_more_rarely(depot, tmp_path):
     volume = Volume(tmp_path)
     with (

@@ -106,7 +106,8 @@ class ApiServer:
             self.url = f"https://127.0.0.1:{self.port}"
             self.ca_file = self.folder / "certs" / "apiserver.crt"
             self._write_credentials()
-            self._start_etcd(f"http://127.0.0.1:{self._etcd_port}", f"http://127.0.0.1:{peer_port}")
+            self._etcd_urls = f"http://127.0.0.1:{self._etcd_port}", f"http://127.0.0.1:{peer_port}"
+            self._start_etcd(*self._etcd_urls)
             self._start_apiserver()
             self.kubeconfig = self.kubeconfig_for(self.token)
             self._cleanup = cleanup.pop_all()
@@ -119,6 +120,20 @@ class ApiServer:
         """Kills the API server and starts it again, with the same port and data."""
         self._stop("kube-apiserver")
         self._start_apiserver()
+
+    def back_up(self):
+        """Returns a function that takes etcd back to this moment, with the API server down meanwhile."""
+        data, backup = self.folder / "etcd", self.folder / f"backup-{secrets.token_hex(4)}"
+
+        def while_down(action):
+            self._stop("kube-apiserver")
+            self._stop("etcd")
+            action()
+            self._start_etcd(*self._etcd_urls)
+            self._start_apiserver()
+
+        while_down(lambda: shutil.copytree(data, backup))
+        return lambda: while_down(lambda: (shutil.rmtree(data), shutil.copytree(backup, data)))
 
     def kubeconfig_for(self, token):
         cluster = {"server": self.url, "certificate-authority": str(self.ca_file)}

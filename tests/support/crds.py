@@ -1,4 +1,4 @@
-"""The CRDs of Grove, KAI, Kueue and Cluster API: the real ones from ../shared, or else stand-ins.
+"""The CRDs of Grove, KAI, Kueue, Cluster API and OpenReports: the real ones from ../shared, or else stand-ins.
 
 A stand-in holds only what tests depend on. A test about the real schema asks `shared` for it instead.
 """
@@ -16,6 +16,7 @@ from tests.support.apiserver import custom_resource_definition
 
 KAI, CLUSTER_API = "schedulers/kai.scheduler_topologies.yaml", "cluster-api/crds"
 KUEUE, BETA = "schedulers/kueue.x-k8s.io_topologies.yaml", "grove/crds/beta"
+REPORTS = "openreports/crds"
 _TEXT, _NUMBER = {"type": "string"}, {"type": "integer"}
 _OPEN = {"type": "object", "x-kubernetes-preserve-unknown-fields": True}
 _FIXED_DOMAIN = {**_TEXT, "enum": ["region", "zone", "datacenter", "block", "rack", "host", "numa"]}
@@ -133,6 +134,11 @@ def _stand_ins():
         )
         for relative, api_version in [(KAI, "kai.scheduler/v1alpha1"), (KUEUE, "kueue.x-k8s.io/v1beta2")]
     }
+    report = _fields(source=_TEXT, summary=_OPEN, configuration=_OPEN, results=_list(_OPEN))
+    folders[REPORTS] = [
+        custom_resource_definition("openreports.io/v1alpha1", *names, schema=report, has_status=False)
+        for names in [("Report", "reports", "Namespaced"), ("ClusterReport", "clusterreports", "Cluster")]
+    ]
     return schedulers | {
         f"{folder}/{each['spec']['group']}_{each['spec']['names']['plural']}.yaml": each
         for folder, definitions in folders.items()

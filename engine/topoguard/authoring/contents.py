@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from topoguard.bundle.compiler import Compiled
@@ -24,17 +24,18 @@ _NOUNS = {"variables": "variable", "functions": "function", "inputs": "input", "
 
 
 def open_bundle(
-    ref: str, others: Sequence[str] = (), source: Source = lambda _: ()
+    ref: str, others: Sequence[str] = (), source: Source = lambda _: (), base: Settings | None = None
 ) -> tuple[Bundle, Compiled]:
     """One bundle at its defaults, with every feature gate on. `others` are bundles that it may name."""
     gates: dict[str, bool] = {}
+    settings = replace(base or Settings(), refs=[*others, ref], feature_gates=gates)
     while True:
-        compiled = load(Settings(refs=[*others, ref], feature_gates=gates), source)
+        compiled = load(settings, source)
         if not compiled.selection.gated_off:
             break
         gates |= {bundle.spec.feature_gate or "": True for bundle in compiled.selection.gated_off}
-    path = Wanted(ref).path
-    name = load_bundle(path).name if path else ref.partition("@")[0]
+    path, pulled = Wanted(ref).path, compiled.selection.pulled.get(ref)
+    name = pulled.bundle.name if pulled else load_bundle(path).name if path else ref.partition("@")[0]
     return next(bundle for bundle in reversed(compiled.selection.bundles) if bundle.name == name), compiled
 
 

@@ -6,7 +6,7 @@ import os
 from pathlib import Path
 
 from topoguard.bundle import archive
-from topoguard.bundle.selection import Wanted
+from topoguard.bundle.selection import OCI, Wanted
 from topoguard.bundle.sources import MAX_FILE_BYTES, Bundle, load_archive, read_file
 from topoguard.problems import Problem, TopoguardError
 
@@ -16,7 +16,7 @@ def pack(bundle: Bundle) -> bytes:
     if not bundle.manifest:
         hint = "add a bundle.yaml, as `topoguard init` does"
         raise TopoguardError(Problem(f"'{bundle.name}' has no manifest, and so no version", hint=hint))
-    if bundle.folder.is_file():
+    if bundle.folder.is_file() or bundle.manifest.file.startswith(OCI):
         raise TopoguardError(f"{bundle.folder} is an archive already")
     _require_named_bases(bundle)
     # In the order in which they were read, which is the order of the findings.
@@ -33,12 +33,16 @@ def pack(bundle: Bundle) -> bytes:
 
 
 def _require_named_bases(bundle: Bundle) -> None:
-    hint = "pack that bundle too, write its name here, and select both"
-    problems = [
-        Problem(f"an archive cannot refer to the path {ref}", bundle.locate(("spec", key, position)), hint)
-        for key, refs in (("extends", bundle.spec.extends), ("uses", bundle.spec.uses))
-        for position, ref in enumerate(refs)
-        if Wanted(ref, bundle.folder).path
-    ]
+    problems = []
+    for key, refs in (("extends", bundle.spec.extends), ("uses", bundle.spec.uses)):
+        for position, ref in enumerate(refs):
+            if Wanted(ref, bundle.folder).path:
+                fault, hint = "the path", "pack that bundle too, write its name here, and select both"
+            elif ref.startswith(OCI) and "@" not in ref:
+                fault, hint = "the tag", "a tag can move: add the digest that `bundle push` printed"
+            else:
+                continue
+            where = bundle.locate(("spec", key, position))
+            problems.append(Problem(f"an archive cannot refer to {fault} {ref}", where, hint))
     if problems:
         raise TopoguardError(problems)

@@ -48,7 +48,7 @@ class Scenario:
             as_ref(path) if (path := Wanted(ref, folder).path) else ref
             for ref in case.bundles or spec.bundles or ()
         ]
-        if not refs and not config.spec.bundles:
+        if not refs and not config.wanted():
             refs = [as_ref(enclosing_bundle(self.file))]
         # Later keys win, whether they are nested or dotted.
         params = {key: value for key, value in spec.params.items() if key not in case.params} | case.params

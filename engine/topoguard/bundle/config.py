@@ -3,32 +3,48 @@
 from __future__ import annotations
 
 import os
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 
-from topoguard.bundle.config_models import ConfigSpec
+from topoguard.bundle.config_models import ConfigSpec, PinnedBundle, WarnOnly
 from topoguard.bundle.formats import validate
+from topoguard.bundle.selection import Wanted
+from topoguard.bundle.server_settings import ServerSettings
 from topoguard.bundle.sources import read_file
-from topoguard.core.enforcement import Enforcement, Waiver
+from topoguard.core.enforcement import Objects, Stage, Waiver
 from topoguard.fields import FieldPath
 from topoguard.files import Document, Release, parse_documents
 from topoguard.problems import Location, Problem, TopoguardError
 
 DEFAULT_CONFIG = Path("topoguard.yaml")
+_MOST_DEEP = 20
+_PEM = "-----BEGIN"
 
 
 @dataclass(frozen=True)
 class Config:
+    """`spec` is one file's own. The other members take in the configs that it extends."""
+
     spec: ConfigSpec = field(default_factory=ConfigSpec)
     folder: Path = Path()
     document: Document | None = None
+    # All that it extends, each once, and after those that it extends in turn.
+    bases: Sequence[Config] = ()
 
     @classmethod
     def load(cls, path: Path | None) -> Config:
         """Without a path, ./topoguard.yaml is read if it exists."""
         if path is None and not DEFAULT_CONFIG.exists():
             return cls()
-        path = path or DEFAULT_CONFIG
+        path, bases = path or DEFAULT_CONFIG, dict[str, Config]()
+        config = cls._read(path)
+        config._gather(bases, [os.path.realpath(path)])
+        return replace(config, bases=list(bases.values()))
+
+    @classmethod
+    def _read(cls, path: Path) -> Config:
         documents = parse_documents(read_file(path), str(path), strict=True)
         if len(documents) > 1:
             raise TopoguardError(Problem("a config is one YAML document", documents[1].locate(())))
@@ -36,10 +52,77 @@ class Config:
             return cls(folder=path.parent)
         return cls(validate(ConfigSpec, documents[0]), path.parent, documents[0])
 
+    def _gather(self, bases: dict[str, Config], above: list[str]) -> None:
+        named = self.spec.extends
+        for position, name in enumerate([named] if isinstance(named, str) else named):
+            path, where = self.folder / name, self.locate(("extends", position))
+            if not os.path.isfile(path):  # noqa: PTH113 (never raises)
+                raise TopoguardError(Problem(f"there is no file {path}", where, "paths are from this file"))
+            if (key := os.path.realpath(path)) in above or len(above) > _MOST_DEEP:
+                fault = "extend each other" if key in above else f"lie over {_MOST_DEEP} deep"
+                raise TopoguardError(Problem(f"with {path}, the configs {fault}", where))
+            if key not in bases:
+                if not (base := self._read(path)).document:
+                    raise TopoguardError(Problem("a config that is extended is empty", Location(str(path))))
+                base._gather(bases, [*above, key])
+                bases[key] = base
+
+    @property
+    def layers(self) -> list[Config]:
+        return [*self.bases, self]
+
+    @property
+    def feature_gates(self) -> dict[str, bool]:
+        return {gate: on for each in self.layers for gate, on in each.spec.feature_gates.items()}
+
+    @property
+    def server(self) -> ServerSettings:
+        parts = (each.spec.server.model_dump(exclude_unset=True) for each in self.layers)
+        return self.spec.server.model_copy(
+            update={key: value for each in parts for key, value in each.items()}
+        )
+
+    @property
+    def plain_http(self) -> bool:
+        registries = [each.spec.registry for each in self.layers]
+        return [False, *(each.plain_http for each in registries if "plain_http" in each.model_fields_set)][-1]
+
+    @property
+    def warn_only(self) -> WarnOnly:
+        parts = [each.spec.warn_only for each in self.layers]
+        return WarnOnly.model_construct(
+            rules=[name for each in parts for name in each.rules],
+            bundles=[name for each in parts for name in each.bundles],
+        )
+
     def locate(self, path: FieldPath) -> Location | None:
         return self.document.locate(path) if self.document else None
 
+    def wanted(self) -> list[Wanted]:
+        """Its bundles. One that a later config names again, at whatever version, is that config's."""
+        found: list[Wanted] = []
+        for layer in self.layers:
+            own = []
+            for position, entry in enumerate(layer.spec.bundles or ()):
+                pin = PinnedBundle(ref=entry) if isinstance(entry, str) else entry
+                where = partial(layer.locate, ("bundles", position))
+                own.append(Wanted(pin.ref, layer.folder, pin.version, pin.digest, where))
+            found = [each for each in found if all(each.unpinned != other.unpinned for other in own)] + own
+        return found
+
+    def key_files(self) -> list[Path]:
+        keys = ((each.folder, key) for each in self.layers for key in each.spec.registry.public_keys)
+        return [folder / key for folder, key in keys if _PEM not in key]
+
+    def public_keys(self) -> Iterator[tuple[bytes, Location | None]]:
+        for layer in self.layers:
+            for position, key in enumerate(layer.spec.registry.public_keys):
+                pem = key.encode() if _PEM in key else read_file(layer.folder / key)
+                yield pem, layer.locate(("registry", "publicKeys", position))
+
     def releases(self) -> list[Release]:
+        """A base's are left out: they are of the repository that it is in."""
+
         def from_here(path: str) -> str:
             return os.path.relpath(self.folder / path)
 
@@ -49,16 +132,21 @@ class Config:
             for each in charts
         ]
 
-    def enforcement(self) -> Enforcement:
-        waivers = [
-            Waiver(
-                entry.rule,
-                **entry.object.model_dump(),
-                reason=entry.reason,
-                expires=entry.expires,
-                location=self.locate(("exceptions", position)),
-            )
-            for position, entry in enumerate(self.spec.exceptions)
-        ]
-        warn_only = self.spec.warn_only
-        return Enforcement(waivers, frozenset(warn_only.rules), frozenset(warn_only.bundles))
+    def waivers(self) -> Iterator[Waiver]:
+        for layer in self.layers:
+            for position, entry in enumerate(layer.spec.exceptions):
+                of, where = entry.object, layer.locate(("exceptions", position))
+                objects = Objects(of.kind, [of.namespace], of.name, *of.requirements())
+                yield Waiver(entry.rule, objects, entry.reason, entry.expires, where)
+
+    def stages(self, bases_of: Callable[[str], Collection[str]]) -> Iterator[Stage]:
+        """`warnOnly` lies beneath all entries of `enforcement`."""
+        softened = self.warn_only
+        for name in softened.bundles:
+            if bases := frozenset(bases_of(name)):
+                yield Stage("warn", bundles=bases, since=f", since {name} is, and extends its bundle")
+        if softened.rules or softened.bundles:
+            yield Stage("warn", frozenset(softened.rules), frozenset(softened.bundles))
+        for entry in (entry for each in self.layers for entry in each.spec.enforcement):
+            objects = Objects("*", entry.namespaces, "*", *entry.requirements())
+            yield Stage(entry.mode, frozenset(entry.rules), frozenset(entry.bundles), objects)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from datetime import date
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Discriminator, Field, StrictBool, Tag
+from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, model_validator
 
-from topoguard.bundle.formats import Model, Name
+from topoguard.bundle.formats import LabelSelector, Model, Name
 from topoguard.bundle.server_settings import ServerSettings
+from topoguard.core.results import Mode
+from topoguard.labels import Requirement, parse_selector
 
 
 class PinnedBundle(Model):
@@ -17,12 +20,41 @@ class PinnedBundle(Model):
     digest: str = Field("", pattern=r"^(sha256:[0-9a-f]{64})?$")
 
 
-class ObjectPattern(Model):
-    """Each may hold * and ? wildcards."""
+def _parsed(text: str) -> str:
+    if not parse_selector(text):
+        raise ValueError("is empty, and would select everything")
+    return text
+
+
+Selector = Annotated[
+    Annotated[str, AfterValidator(_parsed), Tag("as text")] | Annotated[LabelSelector, Tag("as a map")],
+    Discriminator(lambda value: "as text" if isinstance(value, str) else "as a map"),
+]
+
+
+class Selecting(Model):
+    selector: Selector | None = Field(None, description="Of the object's labels, as in 'tier=gold,!canary'.")
+    namespace_selector: Selector | None = Field(None, description="Of its Namespace's labels.")
+
+    def requirements(self) -> list[Sequence[Requirement]]:
+        return [
+            each.requirements() if isinstance(each, LabelSelector) else parse_selector(each or "")
+            for each in (self.selector, self.namespace_selector)
+        ]
+
+
+class ObjectPattern(Selecting):
+    """The kind, namespace and name may hold * and ? wildcards."""
 
     kind: str = "*"
     namespace: str = "*"
-    name: str
+    name: str = Field("*", description="Required, unless there is a selector.")
+
+    @model_validator(mode="after")
+    def _is_not_all_by_accident(self) -> Self:
+        if "name" not in self.model_fields_set and not any(self.requirements()):
+            raise ValueError("'name' is required here, or a selector")
+        return self
 
 
 class RuleException(Model):
@@ -33,10 +65,28 @@ class RuleException(Model):
 
 
 class WarnOnly(Model):
-    """Their errors are reported as warnings."""
+    """Their errors are reported as warnings, and so are those of all bundles that these extend."""
 
     rules: list[Name] = []
     bundles: list[Name] = []
+
+
+class EnforcementEntry(Selecting):
+    """With neither rules nor bundles, it is for every rule."""
+
+    mode: Mode
+    rules: list[Name] = Field([], min_length=1)
+    bundles: list[Name] = Field([], min_length=1, description="Their own rules, not those that they extend.")
+    namespaces: list[str] = Field(["*"], min_length=1, description="Each may hold * and ? wildcards.")
+
+
+class Registry(Model):
+    """For the bundles that are named by oci://."""
+
+    public_keys: list[str] = Field(
+        [], description="PEM, or its file. One of them must have signed each bundle."
+    )
+    plain_http: StrictBool = Field(False, description="For a registry without TLS.")
 
 
 class Chart(Model):
@@ -59,12 +109,17 @@ class ConfigSpec(Model):
 
     api_version: Literal["topoguard.io/v1"] = "topoguard.io/v1"
     kind: Literal["Config"] = "Config"
+    extends: str | list[str] = Field(
+        [], description="Configs that this one lies over. Paths are from this file."
+    )
     bundles: list[BundleEntry] | None = Field(None, min_length=1, description="Paths are from this file.")
     params: dict[str, Any] = Field({}, description="Nested, or with dotted keys.")
     defaults: dict[str, Any] = Field({}, description="As params, but they give way to what is observed.")
     feature_gates: dict[str, StrictBool] = {}
     exceptions: list[RuleException] = []
+    enforcement: list[EnforcementEntry] = Field([], description="The last entry that applies decides.")
     warn_only: WarnOnly = Field(default_factory=WarnOnly)
     exclude: list[str] = Field([], description="Files to leave out, as a .gitignore beside this file would.")
     charts: list[Chart] = []
+    registry: Registry = Field(default_factory=Registry)
     server: ServerSettings = Field(default_factory=ServerSettings)

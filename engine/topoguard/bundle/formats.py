@@ -3,13 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, StringConstraints, ValidationError
+from pydantic import (
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    StringConstraints,
+    ValidationError,
+    model_validator,
+)
 from pydantic.alias_generators import to_camel
 
 from topoguard.fields import Edit, FieldPath, apply_edits, format_path, has_step, value_at
 from topoguard.files import Document
+from topoguard.labels import Requirement, equal_to
 from topoguard.problems import Problem, TopoguardError, did_you_mean
 
 if TYPE_CHECKING:
@@ -28,6 +36,35 @@ Name = Annotated[str, StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]*$"
 
 class Model(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel, defer_build=True)
+
+
+class ApiModel(Model):
+    @model_validator(mode="before")
+    @classmethod
+    def _without_nulls(cls, written: Any) -> Any:
+        """To the API server a null field is an absent one."""
+        return {k: v for k, v in written.items() if v is not None} if isinstance(written, dict) else written
+
+
+class LabelRequirement(ApiModel):
+    key: str
+    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
+    values: list[str] = []
+
+    @model_validator(mode="after")
+    def _has_fitting_values(self) -> Self:
+        if bool(self.values) != (self.operator in ("In", "NotIn")):
+            raise ValueError(f"{self.operator} {'takes no' if self.values else 'needs'} values")
+        return self
+
+
+class LabelSelector(ApiModel):
+    match_labels: dict[str, str] = {}
+    match_expressions: list[LabelRequirement] = []
+
+    def requirements(self) -> tuple[Requirement, ...]:
+        expressions = (Requirement(**each.model_dump()) for each in self.match_expressions)
+        return (*equal_to(self.match_labels), *expressions)
 
 
 M = TypeVar("M", bound=BaseModel)

@@ -3,16 +3,32 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 from topoguard.bundle import builtin
 from topoguard.bundle.sources import Bundle, Faulty, load_bundle
 from topoguard.bundle.versions import satisfies
 from topoguard.problems import Location, Problem, TopoguardError, did_you_mean, in_file_order
 from topoguard.version import __version__
+
+OCI = "oci://"
+
+
+class Pulled(NamedTuple):
+    """A bundle from a registry."""
+
+    bundle: Bundle
+    # Its reference with the digest of the artifact, which is not the bundle's own.
+    pinned: str
+    archive: bytes
+    # The name and text of a file that, beside a config, makes the registry needless.
+    copy: tuple[str, str]
+    note: str
 
 
 @dataclass(frozen=True)
@@ -35,11 +51,20 @@ class Wanted:
         """A built-in name wins over a folder of that name, which `./` reaches."""
         path = self.folder / self.ref
         is_builtin = self.ref.partition("@")[0] in builtin.manifests()
-        return None if is_builtin or not os.path.exists(path) else path  # noqa: PTH110 (never raises)
+        return None if is_builtin or self.is_remote or not os.path.exists(path) else path  # noqa: PTH110 (never raises)
+
+    @property
+    def is_remote(self) -> bool:
+        return self.ref.startswith(OCI)
+
+    @property
+    def unpinned(self) -> str:
+        """What it names, without a version, tag or digest."""
+        return os.path.realpath(self.path) if self.path else re.sub(r"(:[^/@]*)?(@.*)?$", "", self.ref)
 
     def accepts(self, *versions: str) -> bool:
         """Any of them."""
-        ranges = (self.version, "" if self.path else self.ref.partition("@")[2])
+        ranges = (self.version, "" if self.path or self.is_remote else self.ref.partition("@")[2])
         try:
             return any(all(satisfies(version, wanted) for wanted in ranges) for version in versions)
         except ValueError as error:
@@ -62,28 +87,37 @@ class Selection:
     supersessions: list[str] = field(default_factory=list)
     # Faults in the bundles' form, which compiling reports together with its own.
     problems: list[Problem] = field(default_factory=list)
+    # By their references as written.
+    pulled: dict[str, Pulled] = field(default_factory=dict)
 
     def with_bases(self, bundle: Bundle) -> list[Bundle]:
         return [bundle, *(found for base in self.bases.get(bundle, ()) for found in self.with_bases(base))]
 
 
 def select(
-    wanted: Sequence[Wanted], gates: Mapping[str, bool], detects: Callable[[Bundle], bool]
+    wanted: Sequence[Wanted],
+    gates: Mapping[str, bool],
+    detects: Callable[[Bundle], bool],
+    pull: Callable[[str], Pulled],
 ) -> Selection:
     """`detects` says whether a bundle's `detect` expression holds."""
     selection = Selection()
     try:
-        return _Selector(selection, gates, detects).select(wanted)
+        return _Selector(selection, gates, detects, pull).select(wanted)
     except TopoguardError as error:
         raise TopoguardError(in_file_order(selection.problems + error.problems)) from None
 
 
 class _Selector:
     def __init__(
-        self, selection: Selection, gates: Mapping[str, bool], detects: Callable[[Bundle], bool]
+        self,
+        selection: Selection,
+        gates: Mapping[str, bool],
+        detects: Callable[[Bundle], bool],
+        pull: Callable[[str], Pulled],
     ) -> None:
         self._gates = gates
-        self._detects = detects
+        self._detects, self._pull = detects, pull
         self._selection = selection
         self._named: dict[str, Bundle] = {}
         self._loaded: dict[Path, Bundle] = {}
@@ -91,8 +125,10 @@ class _Selector:
     def select(self, wanted: Sequence[Wanted]) -> Selection:
         # An edited copy takes a built-in's place wherever it stands in the list. Faults are told below.
         for entry in wanted:
+            if entry.is_remote:
+                self._pulled(entry)
             with suppress(TopoguardError):
-                if entry.path:
+                if entry.path or entry.is_remote:
                     self._resolve(entry)
         if problems := [problem for entry in wanted for problem in self._settle_explicit(entry, ())]:
             raise TopoguardError(problems)
@@ -133,7 +169,9 @@ class _Selector:
             selection.active.add(bundle)
 
     def _resolve(self, wanted: Wanted) -> Bundle:
-        if path := wanted.path:
+        if wanted.is_remote:
+            bundle = _runnable(self._pulled(wanted))
+        elif path := wanted.path:
             bundle = self._load(path)
         else:
             bundle = self._named.get(wanted.ref.partition("@")[0]) or self._built_in(wanted)
@@ -152,6 +190,18 @@ class _Selector:
                 self._selection.notes.append(note)
                 self._selection.supersessions.append(note)
         return first
+
+    def _pulled(self, wanted: Wanted) -> Bundle:
+        selection = self._selection
+        if wanted.ref not in selection.pulled:
+            try:
+                pulled = selection.pulled[wanted.ref] = self._pull(wanted.ref)
+            except TopoguardError as error:
+                raise TopoguardError(
+                    replace(each, location=each.location or wanted.locate()) for each in error.problems
+                ) from None
+            selection.notes += filter(None, [pulled.note])
+        return selection.pulled[wanted.ref].bundle
 
     def _built_in(self, wanted: Wanted) -> Bundle:
         name = wanted.ref.partition("@")[0]
@@ -181,11 +231,14 @@ class _Selector:
                 bundle = faulty.bundle
                 self._selection.problems += faulty.problems
             self._loaded[key] = bundle
-        bundle = self._loaded[key]
-        needed = Wanted("", version=bundle.spec.engine, locate=lambda: bundle.locate(("spec", "engine")))
-        if not needed.accepts(__version__):
-            raise needed.problem(f"{bundle.name} needs topoguard {needed.version}; this is {__version__}")
-        return bundle
+        return _runnable(self._loaded[key])
+
+
+def _runnable(bundle: Bundle) -> Bundle:
+    needed = Wanted("", version=bundle.spec.engine, locate=lambda: bundle.locate(("spec", "engine")))
+    if not needed.accepts(__version__):
+        raise needed.problem(f"{bundle.name} needs topoguard {needed.version}; this is {__version__}")
+    return bundle
 
 
 def _digests(bundle: Bundle) -> list[str]:

@@ -1,6 +1,6 @@
 """The `server` section of the config."""
 
-from pydantic import Field
+from pydantic import Field, StrictBool
 
 from topoguard.bundle.formats import Model
 
@@ -17,12 +17,18 @@ class ServerSettings(Model):
         description="Put before every condition type that is written, such as 'topoguard.io/'.",
     )
     exempt_namespaces: list[str] = Field([], description="Never sent to the webhook, like topoguard's own.")
+    observe_only: StrictBool = Field(False, description="Write no outputs, conditions or other status.")
+    audit: StrictBool = Field(True, description="Keep the findings of stored objects current.")
+    reports: StrictBool = Field(
+        True, description="Write them as OpenReports, where those CRDs are installed."
+    )
+    pull_seconds: float = Field(60, ge=1, le=_YEAR, description="How often a registry is asked about a tag.")
     merge_seconds: float = Field(1, ge=0, le=3600, description="How long standalone policies gather changes.")
     resync_seconds: float = Field(3600, gt=0, le=_YEAR, description="How often all is evaluated anyway.")
     contest_seconds: float = Field(30, ge=0, le=3600, description="A write undone this soon is contested.")
     writes_per_second: float = Field(200, gt=0, description="The sustained rate of writes, Events included.")
     write_burst: int = Field(500, ge=1, description="How many writes may go ahead of that rate.")
-    watch_seconds: int = Field(60, ge=1, le=3600, description="How often a watch reconnects.")
+    watch_seconds: int = Field(45, ge=1, le=3600, description="How often a watch reconnects.")
     lease_seconds: int = Field(15, ge=1, le=3600, description="How long a dead leader keeps the Lease.")
     drain_seconds: float = Field(5, ge=0, le=600, description="How long a replica answers after SIGTERM.")
     certificate_seconds: int = Field(

@@ -139,15 +139,17 @@ def load_bundle(path: Path) -> Bundle:
     return assemble(name, path, documents, problems)
 
 
-def load_archive(data: bytes, path: Path) -> Bundle:
-    files, digest = archive.unpack(data, str(path))
-    documents = [each for name, content in files.items() for each in _parse(content, f"{path}/{name}")]
+def load_archive(data: bytes, path: Path, label: str = "") -> Bundle:
+    """`label` is what to call one that is no file."""
+    label = label or str(path)
+    files, digest = archive.unpack(data, label)
+    documents = [each for name, content in files.items() for each in _parse(content, f"{label}/{name}")]
     bundle = assemble(path.name, path, documents, [], packed=True)
     if bundle.digest != digest:
         message = f"was changed after it was packed: it claims {digest}, but is {bundle.digest}"
-        raise TopoguardError(Problem(message, Location(str(path))))
+        raise TopoguardError(Problem(message, Location(label)))
     if outside := [ref for ref in bundle.spec.extends + bundle.spec.uses if Path(ref).is_absolute()]:
-        raise TopoguardError(Problem(f"refers to {outside[0]}, which is outside it", Location(str(path))))
+        raise TopoguardError(Problem(f"refers to {outside[0]}, which is outside it", Location(label)))
     return bundle
 
 

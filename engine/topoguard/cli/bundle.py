@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import functools
 import json
 import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -15,9 +17,12 @@ from topoguard.authoring.changes import Change, changes, version_fault
 from topoguard.authoring.contents import open_bundle
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled
+from topoguard.bundle.config import Config
 from topoguard.bundle.selection import Wanted
-from topoguard.bundle.sources import Bundle, load_bundle
+from topoguard.bundle.sources import Bundle, load_bundle, read_file
+from topoguard.cli.options import Command, config_option, plain_http_option
 from topoguard.cli.output import format_option, print_problems
+from topoguard.loading import Settings
 from topoguard.problems import Problem, TopoguardError
 from topoguard.report.terminal import paint, printable
 
@@ -26,11 +31,23 @@ others_option = click.option(
 )
 
 
+def opening_options(function: Command) -> Command:
+    """Passes `others`. `_opened` reads --plain-http from the context."""
+
+    @others_option
+    @plain_http_option
+    @functools.wraps(function)
+    def wrapper(plain_http: bool, **arguments: Any) -> Any:
+        return function(**arguments)
+
+    return wrapper
+
+
 @click.group("bundle")
 def command() -> None:
-    """Inspect, copy, pack and compare bundles.
+    """Inspect, copy, pack, push, pull and compare bundles.
 
-    A REF is NAME, NAME@VERSION, or the path of a bundle or an archive.
+    A REF is NAME, NAME@VERSION, the path of a bundle or an archive, or oci://HOST/NAME:TAG.
     """
 
 
@@ -48,7 +65,7 @@ def list_built_in(output: str) -> None:
 
 @command.command()
 @click.argument("ref")
-@others_option
+@opening_options
 @format_option("text", "json")
 def show(ref: str, others: Sequence[str], output: str) -> None:
     """Show a bundle's digest, rules and parameters."""
@@ -67,22 +84,52 @@ def show(ref: str, others: Sequence[str], output: str) -> None:
 @command.command()
 @click.argument("ref")
 @click.argument("file", required=False, type=click.Path(path_type=Path))
-@others_option
+@opening_options
 def pack(ref: str, file: Path | None, others: Sequence[str]) -> None:
     """Write a bundle as one reproducible archive.
 
     FILE is NAME-VERSION.zip by default. An existing file with other content is never replaced.
     """
     bundle, _ = _opened(ref, others)
-    file = file or Path(f"{bundle.name.replace('/', '-')}-{bundle.spec.version}.zip")
-    scaffolding.write_new({file: packing.pack(bundle)}, "raise the bundle's version, or remove the file")
-    click.echo(f"{printable(str(file))}: {bundle.name} {bundle.spec.version} {bundle.digest}")
+    _write_archive(bundle, packing.pack(bundle), file)
+
+
+@command.command()
+@click.argument("ref")
+@click.argument("target", metavar="oci://HOST/NAME[:TAG]")
+@opening_options
+def push(ref: str, target: str, others: Sequence[str]) -> None:
+    """Pack a bundle and put it in a registry, with the login of docker or oras.
+
+    TAG is the bundle's version by default. It prints the reference with its digest, to sign and to pin.
+    """
+    bundle, compiled = _opened(ref, others)
+    if pulled := compiled.selection.pulled.get(ref):
+        archive = pulled.archive
+    else:
+        archive = read_file(bundle.folder) if bundle.folder.is_file() else packing.pack(bundle)
+    click.echo(str(_settings().registries().push(bundle, archive, target)))
+
+
+@command.command()
+@click.argument("ref", metavar="oci://HOST/NAME:TAG")
+@click.argument("file", required=False, type=click.Path(path_type=Path))
+@config_option
+@plain_http_option
+def pull(ref: str, file: Path | None, config: Path | None, plain_http: bool) -> None:
+    """Fetch a bundle's archive from a registry, if it is signed as the config asks.
+
+    FILE is NAME-VERSION.zip by default. An existing file with other content is never replaced.
+    """
+    pulled = Settings(Config.load(config), plain_http=plain_http).pull(ref)
+    print_problems([Problem(pulled.note or f"pulled {pulled.pinned}")], "note")
+    _write_archive(pulled.bundle, pulled.archive, file)
 
 
 @command.command()
 @click.argument("old")
 @click.argument("new")
-@others_option
+@opening_options
 @format_option("text", "json")
 def diff(old: str, new: str, others: Sequence[str], output: str) -> None:
     """Show what is added, removed, tightened or changed."""
@@ -102,7 +149,7 @@ def diff(old: str, new: str, others: Sequence[str], output: str) -> None:
 @command.command()
 @click.argument("old")
 @click.argument("new")
-@others_option
+@opening_options
 def verify(old: str, new: str, others: Sequence[str]) -> None:
     """Fail if the content changed and the version did not."""
     before, after = _opened(old, others), _opened(new, others)
@@ -125,7 +172,7 @@ def verify(old: str, new: str, others: Sequence[str]) -> None:
 @click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
 def copy(name: str, folder: Path) -> None:
     """Copy a built-in bundle and its tests, for editing."""
-    if Wanted(name).path:
+    if Wanted(name).path or Wanted(name).is_remote:
         raise TopoguardError(Problem(f"{name} is not built in", hint="see `topoguard bundle list`"))
     bundle, _ = _opened(name, ())
     files = scaffolding.copy_built_in(bundle, folder)
@@ -144,7 +191,7 @@ def schema(name: str) -> None:
 
 @command.command("catalogue")
 @click.argument("refs", nargs=-1, metavar="[REF]...")
-@others_option
+@opening_options
 def print_catalogue(refs: Sequence[str], others: Sequence[str]) -> None:
     """Print bundles' rules as Markdown; by default, all built-in ones."""
     preface = [
@@ -158,9 +205,20 @@ def print_catalogue(refs: Sequence[str], others: Sequence[str]) -> None:
 
 def _opened(ref: str, others: Sequence[str]) -> tuple[Bundle, Compiled]:
     """It says when what is shown or written is not the version that was named."""
-    bundle, compiled = open_bundle(ref, others)
-    print_problems([Problem(note) for note in compiled.selection.supersessions], "note")
+    bundle, compiled = open_bundle(ref, others, base=_settings())
+    notes = [*compiled.selection.supersessions, *(each.note for each in compiled.selection.pulled.values())]
+    print_problems([Problem(note) for note in notes if note], "note")
     return bundle, compiled
+
+
+def _settings() -> Settings:
+    return Settings(plain_http=click.get_current_context().params.get("plain_http", False))
+
+
+def _write_archive(bundle: Bundle, archive: bytes, file: Path | None) -> None:
+    file = file or Path(f"{bundle.name.replace('/', '-')}-{bundle.spec.version}.zip")
+    scaffolding.write_new({file: archive}, "raise the bundle's version, or remove the file")
+    click.echo(f"{printable(str(file))}: {bundle.name} {bundle.spec.version} {bundle.digest}")
 
 
 def _print_changes(found: Iterable[Change]) -> None:

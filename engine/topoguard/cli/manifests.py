@@ -2,11 +2,15 @@
 
 from __future__ import annotations
 
+import shlex
+from pathlib import Path
+
 import click
 
 from topoguard.cli.options import State, namespace_name, settings_options, state_options
+from topoguard.cluster.chart import chart_files, write_chart
 from topoguard.cluster.manifests import Installation
-from topoguard.cluster.needs import NAME
+from topoguard.cluster.needs import NAME, Needs
 from topoguard.files import dump_yaml
 from topoguard.loading import Settings
 from topoguard.problems import TopoguardError
@@ -35,8 +39,16 @@ _MAX_APPLIED = 220_000
     metavar="NAME",
     help="A cert-manager Certificate whose Secret has the same name. Default: self-managed TLS.",
 )
-def command(settings: Settings, state: State, namespace: str, image: str, certificate: str) -> None:
-    """Print what to kubectl apply to run topoguard in a cluster.
+@click.option(
+    "--chart",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="DIR",
+    help="Write it as a Helm chart.",
+)
+def command(
+    settings: Settings, state: State, namespace: str, image: str, certificate: str, chart: Path | None
+) -> None:
+    """Print what to kubectl apply to run topoguard in a cluster, or write it as a Helm chart.
 
     RBAC and webhook rules follow from the bundles. A bundle named without a version is pinned to the one
     that fits --live or --state.
@@ -45,15 +57,34 @@ def command(settings: Settings, state: State, namespace: str, image: str, certif
         if workspace.problems:
             raise TopoguardError(workspace.problems)
         compiled = workspace.load(settings)
-    objects = Installation(namespace, image, certificate).objects(settings, compiled)
+    install, pins = Installation(namespace, image, certificate), bool(state) or not chart
+    objects = install.objects(settings, compiled)
+    open_ended = [each.name for each, held in compiled.selection.detected.items() if held and not pins]
+    pinned = [f"{each.name}@{each.version}" for each in compiled.rules.bundles if each.name not in open_ended]
+    pinned += [each.pinned for each in compiled.selection.pulled.values()]
     notes = [
-        *compiled.rules.remarks,
-        "pinned " + (", ".join(f"{b.name}@{b.version}" for b in compiled.rules.bundles) or "nothing"),
+        *(
+            note
+            for note in compiled.rules.remarks
+            if not note.startswith(tuple(f"took {each}@" for each in open_ended))
+        ),
+        *Needs(compiled.rules, server=settings.config.server).notes,
+        "pinned " + (", ".join(pinned) or "nothing"),
+        *(
+            f"no objects were in view, so {name} takes the version that fits the cluster"
+            for name in open_ended
+        ),
     ]
-    if compiled.selection.detected and not state:
+    if compiled.selection.detected and not state and not chart:
         notes.append("no objects were in view: add --live to take the version that fits the cluster")
     if any(len(text) > _MAX_APPLIED for obj in objects for text in obj.get("data", {}).values()):
         notes.append("a bundle is too large for a client-side apply: use kubectl apply --server-side")
     for note in notes:
         click.echo(f"note: {printable(note)}", err=True)
-    click.echo(dump_yaml(objects), nl=False)
+    if not chart:
+        click.echo(dump_yaml(objects), nl=False)
+        return
+    write_chart(chart_files(install, settings, compiled, pins), chart)
+    folder = chart if chart.is_absolute() else f"./{chart}"
+    helm = f"helm upgrade --install {NAME} {shlex.quote(str(folder))} -n {namespace} --create-namespace"
+    click.echo(f"wrote the chart; install it with: {printable(helm)}")

@@ -48,6 +48,12 @@ def assignments(written: Sequence[str], option: str) -> dict[str, Any]:
     return values
 
 
+plain_http_option = click.option("--plain-http", is_flag=True, help="For a registry without TLS.")
+config_option = click.option(
+    "--config", type=click.Path(path_type=Path), help="Default: ./topoguard.yaml, if it exists."
+)
+
+
 def settings_options(command: Command) -> Command:
     """Passes `settings`."""
 
@@ -57,7 +63,7 @@ def settings_options(command: Command) -> Command:
         "refs",
         multiple=True,
         metavar="REF",
-        help="NAME, NAME@VERSION or a path. Repeatable.",
+        help="NAME, NAME@VERSION, a path or oci://HOST/NAME:TAG. Repeatable.",
     )
     @click.option(
         "--set", "params", multiple=True, metavar="KEY=VALUE", help="A parameter; the value is YAML."
@@ -65,18 +71,23 @@ def settings_options(command: Command) -> Command:
     @click.option(
         "--feature-gates", "gates", multiple=True, metavar="GATE=BOOL,...", help="Turn gates on or off."
     )
-    @click.option(
-        "--config", type=click.Path(path_type=Path), help="Default: ./topoguard.yaml, if it exists."
-    )
+    @config_option
+    @plain_http_option
     @functools.wraps(command)
     def wrapper(
-        refs: Sequence[str], params: Sequence[str], gates: Sequence[str], config: Path | None, **others: Any
+        refs: Sequence[str],
+        params: Sequence[str],
+        gates: Sequence[str],
+        config: Path | None,
+        plain_http: bool,
+        **others: Any,
     ) -> Any:
         switches = assignments([gate for group in gates for gate in group.split(",")], "--feature-gates")
         if not all(isinstance(value, bool) for value in switches.values()):
             raise click.BadParameter("each gate is true or false", param_hint="--feature-gates")
         return command(
-            settings=Settings(Config.load(config), refs, assignments(params, "--set"), switches), **others
+            settings=Settings(Config.load(config), refs, assignments(params, "--set"), switches, plain_http),
+            **others,
         )
 
     return wrapper

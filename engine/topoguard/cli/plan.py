@@ -5,9 +5,11 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 import click
 
+from topoguard.bundle.config import Config
 from topoguard.cli import options
 from topoguard.cli.output import format_option, print_problems, progress
 from topoguard.loading import Settings, load
@@ -27,6 +29,7 @@ _FORMATS = {"text": as_text, "json": as_json, "markdown": as_markdown}
 @options.strict_option
 @options.state_options
 @options.settings_options
+@click.option("--from-config", type=click.Path(path_type=Path), help="The config before. Default: --config.")
 @click.option("--from-bundle", multiple=True, metavar="REF", help="The bundles before. Repeatable.")
 @click.option(
     "--from-set", multiple=True, metavar="KEY=VALUE", help="A parameter before, and after unless --set."
@@ -50,6 +53,7 @@ def command(
     delete: Sequence[str],
     state: options.State,
     settings: Settings,
+    from_config: Path | None,
     from_bundle: Sequence[str],
     from_set: Sequence[str],
     cordon: Sequence[str],
@@ -60,25 +64,29 @@ def command(
 ) -> None:
     """Show what a change does to what exists. Exit status 1 if anything gets worse.
 
-    Before is the state under the config. The change is PATH, --delete, --cordon, --drain, --relabel,
-    --set, -b and --feature-gates. Beside a change of objects, though, -b and --feature-gates choose the
-    rules of both sides, unless --from-bundle is given.
+    Before is the state under the config, or under --from-config. The change is PATH, --delete, --cordon,
+    --drain, --relabel, --set, -b and --feature-gates. Beside a change of objects or of the config, though,
+    -b and --feature-gates choose the rules of both sides, unless --from-bundle is given.
     """
     if not state:
         raise click.UsageError("say what exists, with --state PATH, --base REF or --live")
     chooses_rules = bool(settings.refs or settings.feature_gates)
     edits = NodeEdits(cordon, drain, relabel)
     changes_objects = paths or delete or edits
-    if not (changes_objects or chooses_rules or settings.params or from_bundle):
+    if not (changes_objects or chooses_rules or settings.params or from_bundle or from_config):
         raise click.UsageError(
-            "say what changes: a PATH, --delete, --cordon, --drain, --relabel, --set, -b or --feature-gates"
+            "say what changes: a PATH, --delete, --cordon, --drain, --relabel, --set, -b, --feature-gates "
+            "or --from-config"
         )
-    before = Settings(settings.config, from_bundle, options.assignments(from_set, "--from-set"))
+    earlier = Config.load(from_config) if from_config else settings.config
+    before = Settings(
+        earlier, from_bundle, options.assignments(from_set, "--from-set"), {}, settings.plain_http
+    )
     after = replace(settings, params={**before.params, **settings.params})
     notes = []
-    if changes_objects:
+    if changes_objects or from_config:
         if chooses_rules and not from_bundle:
-            before = replace(after, params=before.params)
+            before = replace(before, refs=after.refs, feature_gates=after.feature_gates)
             notes.append("the bundles given apply to both sides; to compare bundles too, add --from-bundle")
         if settings.params and not from_set:
             notes.append("--set is part of the change; for a value that holds already, use --from-set")

@@ -27,6 +27,7 @@ _FILE = click.Path(dir_okay=False, path_type=Path)
     default="all",
     help="Only admit, or only reconcile.",
 )
+@click.option("--keep-serving", is_flag=True, help="Start although a preflight rule fails, as in a pod.")
 def command(
     settings: Settings,
     kubeconfig: str | None,
@@ -36,6 +37,7 @@ def command(
     tls_key: Path | None,
     namespace: str,
     role: str,
+    keep_serving: bool,
 ) -> None:
     """Run the admission webhook and the reconciler.
 
@@ -59,5 +61,6 @@ def command(
         tls_files=(tls_cert, tls_key) if tls_cert and tls_key else None,
         admits=role != "reconciler",
         reconciles=role != "webhook",
+        keeps_serving=keep_serving,
     )
     serve(options)

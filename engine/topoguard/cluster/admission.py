@@ -93,6 +93,7 @@ class Admission:
         """What the policies that deny have read."""
         blocking = {finding.rule for finding in result.findings if finding.blocks}
         suspects = {declared for rule in blocking for declared in self._inputs_of.get(rule, ())}
+        suspects.update(filter(None, [self._cache.engine.rules.enforcement.namespaces]))
         for key in result.reads.all_keys():
             if not (isinstance(key, TableRead) and key.table.input in suspects and key.table.query):
                 continue

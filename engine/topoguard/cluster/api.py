@@ -6,7 +6,7 @@ import asyncio
 import itertools
 import time
 from collections.abc import AsyncGenerator, AsyncIterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 from urllib.parse import quote
 
@@ -88,6 +88,12 @@ class Api:
             params["continue"] = metadata.get("continue")
             if not params["continue"]:
                 return
+
+    async def version(self, endpoint: Endpoint, query: Query) -> str:
+        """Of the cluster's store, now. The field selector is left out, since it could take a scan."""
+        selector = _selector(replace(query, field_selector=""))
+        page = await self._read(endpoint.path(query.namespace), limit="1", **selector)
+        return str(page["metadata"].get("resourceVersion", ""))
 
     async def watch(
         self, endpoint: Endpoint, query: Query, version: str, seconds: int

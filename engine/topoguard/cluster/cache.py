@@ -28,9 +28,13 @@ class Cache:
         self.watches: dict[Kind, Watch] = {}
         # Hears the view's read keys, the Ref of a whole object that changed, and a settled watch's Kind.
         self.on_change: Callable[[set[ReadKey]], None] = lambda _: None
-        self._api, self._needs, self._watch_seconds = api, needs, watch_seconds
-        self._optional = needs.optional_kinds
-        self._wholly_kept = {*needs.subjects, *(query for query, _ in needs.outputs)}
+        self.needs, self._api, self._watch_seconds = needs, api, watch_seconds
+        self._optional, self._background = needs.optional_kinds, needs.background_kinds
+        self._wholly_kept: dict[Kind, list[Query]] = {}
+        for query in needs.whole:
+            alike = self._wholly_kept.setdefault(query.resource.kind, [])
+            if not any(each == query and each.resource.only in (None, query.resource.only) for each in alike):
+                alike.append(query)
         self._packed: dict[Ref, bytes] = {}
         self._tasks: list[asyncio.Task[None]] = []
         self._closed = False
@@ -50,8 +54,20 @@ class Cache:
         return [
             _why_not(watch)
             for kind, watch in self.watches.items()
-            if not (watch.synced or watch.unconvertible or (watch.forbidden and kind in self._optional))
+            if kind not in self._background
+            and not (watch.synced or watch.unconvertible or (watch.forbidden and kind in self._optional))
         ]
+
+    @property
+    def rewound(self) -> list[str]:
+        """Why each kind whose objects are known to be wrong cannot be read."""
+        watches = (watch for kind, watch in self.watches.items() if kind not in self._background)
+        return [_why_not(watch) for watch in watches if watch.rewound and not watch.synced]
+
+    @property
+    def refs(self) -> Iterable[Ref]:
+        """Of the objects that are kept whole."""
+        return self._packed
 
     def __call__(self, query: Query) -> Iterable[Json]:
         """The view asks only for what no watch has completed."""
@@ -69,13 +85,15 @@ class Cache:
         return marshal.loads(zlib.decompress(packed)) if packed else None
 
     def store(self, ref: Ref, obj: Json | None) -> None:
-        if not obj:
-            self._packed.pop(ref, None)
-        elif self._keeps(ref):
+        queries = self._wholly_kept.get(ref.kind, ())
+        if obj and any(each.selects(ref) and each.resource.covers(obj) for each in queries):
             self._packed[ref] = zlib.compress(marshal.dumps(obj), 1)
+        else:
+            self._packed.pop(ref, None)
 
     def put(self, ref: Ref, obj: Json | None) -> None:
-        if touched := self.engine.store(ref, obj) | ({ref} if self._keeps(ref) else set()):
+        was_kept, touched = ref in self._packed, self.engine.store(ref, obj)
+        if touched := touched | ({ref} if was_kept or ref in self._packed else set()):
             self.on_change(touched)
 
     def settle(self, watch: Watch) -> None:
@@ -88,13 +106,10 @@ class Cache:
             touched = self.engine.view.unlisted(watch.query)
         self.on_change({*touched, kind})
 
-    def _keeps(self, ref: Ref) -> bool:
-        return any(query.selects(ref) for query in self._wholly_kept)
-
     def _start(self, query: Query) -> Watch:
         kind = query.resource.kind
         # A table that came later would have missed the objects, which are not kept.
-        for declared in self._needs.inputs:
+        for declared in self.needs.inputs:
             if kind.group in declared.groups:
                 self.engine.view.table(declared, query.resource)
         watch = self.watches[kind] = Watch(self._api, query, self, self._watch_seconds)

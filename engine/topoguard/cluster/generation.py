@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import asyncio
+import calendar
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 
-from topoguard.bundle.server_settings import ServerSettings
 from topoguard.cel import CelError
 from topoguard.cluster import telemetry
 from topoguard.cluster.admission import Admission
@@ -15,6 +15,7 @@ from topoguard.cluster.api import Api
 from topoguard.cluster.cache import Cache
 from topoguard.cluster.needs import Needs, Right
 from topoguard.cluster.premises import Premises
+from topoguard.core.results import Finding
 from topoguard.placement.domains import layout_of
 from topoguard.problems import Problem, TopoguardError
 
@@ -22,14 +23,14 @@ _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
 
 
 class Generation:
-    def __init__(self, api: Api, needs: Needs, settings: ServerSettings) -> None:
-        self.rules, self.settings, self._needs = needs.rules, settings, needs
-        self.cache = Cache(api, needs, settings.watch_seconds)
+    def __init__(self, api: Api, needs: Needs) -> None:
+        self.rules, self._needs = needs.rules, needs
+        self.cache = Cache(api, needs, needs.server.watch_seconds)
         self.admission = Admission(self.cache)
         self.premises = Premises(self.cache.engine)
 
-    async def prepare(self) -> None:
-        """Waits for the cache to fill. Raises TopoguardError if a preflight rule fails."""
+    async def prepare(self, tolerates: Callable[[Finding], bool]) -> None:
+        """Waits for the cache to fill. Raises TopoguardError if a preflight failure is not tolerated."""
         while True:
             while self.cache.unsynced:
                 await asyncio.sleep(0.02)
@@ -39,9 +40,9 @@ class Generation:
                 break
         self._lay_out()
         for finding in findings:
-            if finding.broken and not finding.blocks:
+            if finding.broken and (not finding.blocks or tolerates(finding)):
                 telemetry.warn(finding.message, rule=finding.rule, hint=finding.hint)
-        if errors := [finding for finding in findings if finding.blocks]:
+        if errors := [finding for finding in findings if finding.blocks and not tolerates(finding)]:
             raise TopoguardError(
                 Problem(f"{each.message} [{each.rule}]", each.origin, each.hint) for each in errors
             )
@@ -57,7 +58,7 @@ class Generation:
                     site.tree(layout_of(topology))
 
     def measure(self) -> None:
-        for gauge in (telemetry.CACHE_OBJECTS, telemetry.CACHE_AGE, telemetry.BUNDLES):
+        for gauge in telemetry.MEASURED:
             gauge.clear()
         for kind, watch in self.cache.watches.items():
             if watch.endpoint or not watch.synced:
@@ -65,6 +66,13 @@ class Generation:
                 telemetry.CACHE_AGE.labels(kind.name).set(time.monotonic() - watch.heard)
         for bundle in self.rules.bundles:
             telemetry.BUNDLES.labels(bundle.name, bundle.version, bundle.digest).set(1)
+        unlisted = (each.resource for each in self._needs.subjects)
+        for resource in (each for each in unlisted if not self.cache.watches[each.kind].synced):
+            telemetry.UNAUDITED.labels(resource.kind.name).set(1)
+        # Of two that look alike, the one that ends first is set last.
+        for waiver in sorted(self.rules.enforcement.waivers, key=lambda each: each.expires, reverse=True):
+            ends = calendar.timegm(waiver.expires.timetuple()) + 24 * 3600
+            telemetry.EXCEPTION_EXPIRY.labels(waiver.rule, str(waiver.objects)).set(ends)
 
 
 async def require_rights(api: Api, rights: Iterable[Right]) -> None:

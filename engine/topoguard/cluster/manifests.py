@@ -13,12 +13,10 @@ from topoguard.cluster.needs import NAME, Needs, Right, own_rights
 from topoguard.cluster.shipping import shipped_files
 from topoguard.fields import Json
 from topoguard.loading import Settings
-from topoguard.problems import Problem, TopoguardError
 
 _PORT = 8443
 _LABELS = {"app.kubernetes.io/name": NAME}
 _RBAC = "rbac.authorization.k8s.io"
-_MAX_CONFIG_MAP = 1 << 20
 # Such an object is gone at once, and would hang for as long as topoguard was down.
 _KEEPS_A_FINALIZER = (
     "request.operation != 'UPDATE' || !has(oldObject.metadata.deletionTimestamp)"
@@ -36,16 +34,16 @@ class Installation:
 
     def objects(self, settings: Settings, compiled: Compiled) -> list[Json]:
         """The webhook configuration comes last, so that it gates nothing of the installation."""
-        needs, files = Needs(compiled.rules), shipped_files(settings, compiled)
+        server = settings.config.server
+        needs, files = Needs(compiled.rules, server=server), shipped_files(settings, compiled)
         rights = needs.rights | own_rights(self.namespace, manages_tls=not self.certificate)
         selector = {"matchLabels": _LABELS}
-        port = {"name": "https", "port": 443, "targetPort": "https"}
-        server = settings.config.spec.server
+        port = {"name": "https", "port": 443, "targetPort": "https", "protocol": "TCP"}
         return [
             _object("v1", "Namespace", self.namespace),
             self._own("v1", "ServiceAccount"),
             *self._rbac(rights),
-            *(self._config_map(name, *file) for name, file in files.items()),
+            *(_object("v1", "ConfigMap", name, self.namespace, data=data) for name, data in files.items()),
             self._own("apps/v1", "Deployment", spec=self._deployment(files, server.drain_seconds)),
             self._own("v1", "Service", spec={"selector": _LABELS, "ports": [port]}),
             self._own("policy/v1", "PodDisruptionBudget", spec={"minAvailable": 1, "selector": selector}),
@@ -55,18 +53,12 @@ class Installation:
     def _own(self, api_version: str, kind: str, **fields: Any) -> Json:
         return _object(api_version, kind, NAME, self.namespace, **fields)
 
-    def _config_map(self, name: str, file: str, text: str) -> Json:
-        if len(text.encode()) > _MAX_CONFIG_MAP:
-            raise TopoguardError(Problem(f"{file} is over a ConfigMap's 1 MiB", hint="split the bundle"))
-        return _object("v1", "ConfigMap", name, self.namespace, data={file: text})
-
     def _rbac(self, rights: set[Right]) -> Iterator[Json]:
         account = {"kind": "ServiceAccount", "name": NAME, "namespace": self.namespace}
-        needed = (each for each in rights if not each.namespace or each._replace(namespace="") not in rights)
-        for namespace, granted in groupby(sorted(needed), lambda right: right.namespace):
+        for namespace, rules in role_rules(rights).items():
             kind = "Role" if namespace else "ClusterRole"
             role = {"apiGroup": _RBAC, "kind": kind, "name": NAME}
-            yield _object(f"{_RBAC}/v1", kind, NAME, namespace, rules=list(_rbac_rules(granted)))
+            yield _object(f"{_RBAC}/v1", kind, NAME, namespace, rules=rules)
             yield _object(f"{_RBAC}/v1", f"{kind}Binding", NAME, namespace, roleRef=role, subjects=[account])
 
     def _deployment(self, config_maps: Iterable[str], drain_seconds: float) -> Json:
@@ -76,7 +68,12 @@ class Installation:
             "config": (f"/etc/{NAME}", {"projected": {"sources": sources}}),
             "tmp": ("/tmp", {"emptyDir": {"medium": "Memory", "sizeLimit": "32Mi"}}),
         }
-        arguments = ["serve", f"--config=/etc/{NAME}/{DEFAULT_CONFIG}", f"--listen=:{_PORT}"]
+        arguments = [
+            "serve",
+            f"--config=/etc/{NAME}/{DEFAULT_CONFIG}",
+            f"--listen=:{_PORT}",
+            "--keep-serving",
+        ]
         if self.certificate:
             volumes["tls"] = "/etc/tls", {"secret": {"secretName": self.certificate}}
             arguments += ["--tls-cert=/etc/tls/tls.crt", "--tls-key=/etc/tls/tls.key"]
@@ -84,7 +81,7 @@ class Installation:
             "name": NAME,
             "image": self.image,
             "args": [*arguments, f"--namespace={self.namespace}"],
-            "ports": [{"name": "https", "containerPort": _PORT}],
+            "ports": [{"name": "https", "containerPort": _PORT, "protocol": "TCP"}],
             "startupProbe": _probe("/healthz", periodSeconds=2, failureThreshold=60),
             "livenessProbe": _probe("/healthz", periodSeconds=10, failureThreshold=6),
             "readinessProbe": _probe("/readyz", periodSeconds=2, failureThreshold=3),
@@ -112,7 +109,7 @@ class Installation:
         return {
             "replicas": 2,
             "selector": {"matchLabels": _LABELS},
-            "strategy": {"rollingUpdate": {"maxUnavailable": 0, "maxSurge": 1}},
+            "strategy": {"type": "RollingUpdate", "rollingUpdate": {"maxUnavailable": 0, "maxSurge": 1}},
             "template": {"metadata": {"labels": _LABELS}, "spec": pod},
         }
 
@@ -122,30 +119,44 @@ class Installation:
             "operator": "NotIn",
             "values": [self.namespace, *exempt],
         }
-        webhooks = [
-            {
-                "name": f"{'validate' if failure == 'Fail' else 'prerequisites'}.topoguard.io",
-                "admissionReviewVersions": ["v1"],
-                "sideEffects": "None",
-                "failurePolicy": failure,
-                "timeoutSeconds": 10,
-                "clientConfig": {"service": {"namespace": self.namespace, "name": NAME, "path": "/validate"}},
-                "namespaceSelector": {"matchExpressions": [others]},
-                "matchConditions": [
-                    {"name": "not-the-last-finalizer", "expression": _KEEPS_A_FINALIZER},
-                    *needs.webhook_conditions(),
-                ],
-                "rules": rules,
-            }
-            for failure, rules in needs.webhook_rules().items()
-            if rules
-        ]
+        service = {"namespace": self.namespace, "name": NAME, "path": "/validate", "port": 443}
+        placed = {"clientConfig": {"service": service}, "namespaceSelector": {"matchExpressions": [others]}}
+        webhooks = [each | placed for each in webhooks_for(needs)]
         kind = "ValidatingWebhookConfiguration"
         configuration = _object("admissionregistration.k8s.io/v1", kind, NAME, webhooks=webhooks)
         if self.certificate:
             source = f"{self.namespace}/{self.certificate}"
             configuration["metadata"]["annotations"] = {"cert-manager.io/inject-ca-from": source}
         return configuration
+
+
+def webhooks_for(needs: Needs) -> list[Json]:
+    """All of each that does not depend on where topoguard runs."""
+    conditions = [
+        {"name": "not-the-last-finalizer", "expression": _KEEPS_A_FINALIZER},
+        *needs.webhook_conditions(),
+    ]
+    return [
+        {
+            "name": f"{'validate' if failure == 'Fail' else 'prerequisites'}.topoguard.io",
+            "admissionReviewVersions": ["v1"],
+            "sideEffects": "None",
+            "failurePolicy": failure,
+            "matchPolicy": "Equivalent",
+            "timeoutSeconds": 10,
+            "matchConditions": conditions,
+            "rules": rules,
+        }
+        for failure, rules in needs.webhook_rules().items()
+        if rules
+    ]
+
+
+def role_rules(rights: set[Right]) -> dict[str, list[Json]]:
+    """By namespace, where the empty one stands for the ClusterRole."""
+    needed = (each for each in rights if not each.namespace or each._replace(namespace="") not in rights)
+    by_namespace = groupby(sorted(needed), lambda right: right.namespace)
+    return {namespace: list(_rbac_rules(granted)) for namespace, granted in by_namespace}
 
 
 def _object(api_version: str, kind: str, name: str, namespace: str = "", **fields: Any) -> Json:

@@ -4,13 +4,16 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import product
 from typing import NamedTuple
 
+from topoguard.bundle.server_settings import ServerSettings
 from topoguard.core.definitions import Input
 from topoguard.core.rules import OutputRule, Policy, RuleSet
 from topoguard.fields import Json
-from topoguard.kinds import DEFINITIONS, Kind, Query, Resource
+from topoguard.kinds import DEFINITIONS, OWN_RESOURCES, Kind, Query, Resource
 
 # The name of all that is installed, and of the two objects that have longer ones.
 NAME = "topoguard"
@@ -21,7 +24,11 @@ LEASES = Resource.of("coordination.k8s.io/v1", "Lease")
 SECRETS = Resource.of("v1", "Secret")
 EVENTS = Resource.of("v1", "Event")
 WEBHOOKS = Resource.of("admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration")
+REPORTS = Resource.of("openreports.io/v1alpha1", "Report", scope="Namespaced")
+CLUSTER_REPORTS = Resource.of("openreports.io/v1alpha1", "ClusterReport", scope="Cluster")
 
+# Too many, and too secret, to be watched for an audit alone.
+_SPARED = (Kind("", "Pod"), SECRETS.kind)
 _READ = ("get", "list", "watch")
 
 
@@ -65,18 +72,23 @@ def own_rights(namespace: str, manages_tls: bool) -> set[Right]:
 class Needs:
     rules: RuleSet
     reconciles: bool = True
+    server: ServerSettings = field(default_factory=ServerSettings)
 
     @property
     def inputs(self) -> set[Input]:
-        judging = set(self.rules.observed_inputs).union(
-            *(each.judging_inputs for each in self.rules.policies)
-        )
-        return {each for each in (self.rules.inputs if self.reconciles else judging) if each.watched}
+        read = self.rules.inputs if self.reconciles else self.rules.judging_inputs
+        return {each for each in read if each.watched}
+
+    @property
+    def background_kinds(self) -> set[Kind]:
+        """Those that only the audit needs, so that no review waits for them."""
+        others = {query.resource.kind for query in self._written + _queries(self.inputs)}
+        return {query.resource.kind for query in self.whole} - others
 
     @property
     def optional_kinds(self) -> set[Kind]:
         """Those that it can do without, as under the RBAC of an earlier install."""
-        vital = self._whole + _queries(each for each in self.inputs if not each.optional)
+        vital = self._written + _queries(each for each in self.inputs if not each.optional)
         return {query.resource.kind for query in self.watches} - {query.resource.kind for query in vital}
 
     @property
@@ -86,17 +98,39 @@ class Needs:
 
     @property
     def subjects(self) -> list[Query]:
-        return [query for policy in self._reconciling for query in _matched(policy)]
+        return self._reconciled + self._audited[0]
+
+    @property
+    def standalone(self) -> list[Policy]:
+        policies = (each for each in self.rules.policies if each.standalone and self.reconciles)
+        return [each for each in policies if each.reconciles or (each.rules and self.server.audit)]
+
+    @property
+    def notes(self) -> list[str]:
+        left_out = ", ".join(self._audited[1])
+        return [f"judged at admission, but not audited once stored: {left_out}"] * bool(left_out)
+
+    @property
+    def reports(self) -> list[Query]:
+        wanted = self.server.audit and self.server.reports and (self.subjects or self.standalone)
+        return [Query(each, name=NAME) for each in (REPORTS, CLUSTER_REPORTS) if wanted]
+
+    @property
+    def whole(self) -> list[Query]:
+        """Of these, an object is kept as it is, and not only as its projections."""
+        return self._written + self._audited[0] + self.reports
 
     @property
     def outputs(self) -> list[tuple[Query, OutputRule]]:
-        outputs = (output for policy in self._reconciling for output in policy.outputs)
+        outputs = (output for policy in self._writing for output in policy.outputs)
         return [(each.query, each) for each in outputs if each.query and each.query.resource.scope != "File"]
 
     @property
     def watches(self) -> list[Query]:
         """One for each kind, narrowed only as far as all who use that kind agree."""
-        queries = self._whole + _queries(self.inputs)
+        queries = self._written + _queries(self.inputs)
+        # They come last, so that a kind is watched in the version that its inputs are written for.
+        queries += self._audited[0] + self.reports
         groups, merged = self.groups, dict[Kind, Query]()
         for query in queries:
             kind = query.resource.kind
@@ -113,13 +147,15 @@ class Needs:
         for group in self.groups:
             rights.update(Right("", group, "*", "", verb) for verb in _READ)
             rights.update(rights_to(_READ, Query(DEFINITIONS)))
-        for policy in self._reconciling:
+        for policy in self._writing:
             if policy.conditions or not all(output.query for output in policy.outputs):
                 rights.update(
                     right for query in _matched(policy) for right in rights_to(["update"], query, "/status")
                 )
         for query, output in self.outputs:
             rights.update(rights_to(["create", "patch" if output.update == "Patch" else "delete"], query))
+        for query in self.reports:
+            rights.update(rights_to(["create", "update", "delete"], query))
         if self.subjects or self.outputs:
             rights.update(rights_to(["create"], Query(EVENTS)))
         return rights
@@ -139,7 +175,7 @@ class Needs:
         rules: dict[str, list[Json]] = {"Fail": [], "Ignore": []}
         for (failure, kind, plural), wanted in sorted(gated.items()):
             # Any version, as in files, so that a request gets the verdict that its manifest got.
-            rule = {"apiGroups": [kind.group], "apiVersions": ["*"], "resources": [plural]}
+            rule = {"apiGroups": [kind.group], "apiVersions": ["*"], "resources": [plural], "scope": "*"}
             rules[failure].append({**rule, "operations": sorted(wanted)})
         rules["Fail"] += [rule for policy in policies for rule in policy.patterns]
         return rules
@@ -160,15 +196,51 @@ class Needs:
     def vital_rights(self) -> set[Right]:
         optional = self.optional_kinds
         spare = (query for query in self.watches if query.resource.kind in optional)
-        return self.rights.difference(*(rights_to(_READ, query) for query in spare))
+        unaudited = replace(self, server=self.server.model_copy(update={"audit": False}))
+        return unaudited.rights.difference(*(rights_to(_READ, query) for query in spare))
 
     @property
-    def _whole(self) -> list[Query]:
-        return self.subjects + [query for query, _ in self.outputs]
+    def _written(self) -> list[Query]:
+        return self._reconciled + [query for query, _ in self.outputs]
+
+    @property
+    def _reconciled(self) -> list[Query]:
+        return [query for policy in self._reconciling for query in _matched(policy)]
+
+    @cached_property
+    def _audited(self) -> tuple[list[Query], list[str]]:
+        queries, left_out = [], set()
+        watched = {query.resource.kind for query in self._written + _queries(self.inputs)}
+        for policy in self.rules.policies if self.reconciles and self.server.audit else ():
+            # A wildcard would take the right to read everything, and only a bundle can tell a plural's kind.
+            named = {
+                f"{plural}.{group}"
+                for rule in policy.patterns
+                if {"CREATE", "*"}.intersection(rule["operations"])
+                for plural, group in product(rule["resources"], rule["apiGroups"])
+                if "/" not in plural
+            }
+            known = {_name_of(each): each for each in (*OWN_RESOURCES, *self.rules.resources.values())}
+            left_out |= named - known.keys()
+            if named or any("AUDIT" in rule.operations for rule in policy.rules):
+                for resource in policy.audited(known[name] for name in sorted(named & known.keys())):
+                    if resource.kind in _SPARED and resource.kind not in watched:
+                        left_out.add(_name_of(resource))
+                    elif resource.scope != "File":
+                        queries.append(Query(resource))
+        return queries, sorted(name.removesuffix(".") for name in left_out)
+
+    @property
+    def _writing(self) -> list[Policy]:
+        return [] if self.server.observe_only else self._reconciling
 
     @property
     def _reconciling(self) -> list[Policy]:
         return [policy for policy in self.rules.policies if self.reconciles and policy.reconciles]
+
+
+def _name_of(resource: Resource) -> str:
+    return f"{resource.plural}.{resource.kind.group}"
 
 
 def _matched(policy: Policy) -> list[Query]:

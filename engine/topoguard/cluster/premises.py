@@ -42,6 +42,9 @@ class Premises:
         told, self._told = self._told, {(each.rule, each.message) for each in findings}
         return [each for each in findings if (each.rule, each.message) not in told]
 
+    def fails(self, rule: str) -> bool:
+        return any(each.rule == rule for result in self._engine.preflight() for each in result.findings)
+
     def _findings(self) -> list[Finding]:
         found = [finding for result in self._engine.preflight() for finding in result.findings]
         return [each for each in (*found, *self._engine.rules.contradictions) if not each.broken]

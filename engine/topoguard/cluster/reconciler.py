@@ -6,15 +6,15 @@ import asyncio
 import time
 from dataclasses import dataclass, replace
 
-from topoguard.bundle.server_settings import ServerSettings
 from topoguard.cluster import telemetry
 from topoguard.cluster.api import Api
 from topoguard.cluster.cache import Cache
 from topoguard.cluster.connection import ApiError
 from topoguard.cluster.events import Events
-from topoguard.cluster.needs import Needs
+from topoguard.cluster.findings import Findings
 from topoguard.cluster.pacing import Turn, backoff
 from topoguard.cluster.queue import WorkQueue
+from topoguard.cluster.reports import Reports
 from topoguard.cluster.watches import version_of
 from topoguard.cluster.writer import Writer
 from topoguard.core.outputs import next_step
@@ -36,7 +36,7 @@ _LONG_STEP_SECONDS = 0.01
 # Finding that nothing has changed is never urgent, so it gives way sooner.
 _LONG_CONFIRMING_SECONDS = 0.001
 _LONGEST_RETRY_SECONDS = 60
-_MOST_FINDINGS_LOGGED = 100
+_DAY_SECONDS = 24 * 3600
 
 
 @dataclass(slots=True)
@@ -48,12 +48,12 @@ class _Trouble:
 class Reconciler:
     """Runs once, for as long as this replica leads with these rules."""
 
-    def __init__(self, api: Api, cache: Cache, events: Events, settings: ServerSettings) -> None:
-        rules = cache.engine.rules
-        self._cache, self._events, self._settings = cache, events, settings
-        self._writer = Writer(api, cache, events, settings)
-        self._kinds = {query.resource.kind for query in Needs(rules).subjects}
-        names = (policy.name for policy in rules.policies if policy.standalone and policy.reconciles)
+    def __init__(self, api: Api, cache: Cache, events: Events, findings: Findings) -> None:
+        self._cache, self._events, self._settings = cache, events, cache.needs.server
+        self._writer = Writer(api, cache, events, self._settings)
+        self._findings, self._reports = findings, Reports(api, cache, findings, events.limit)
+        self._kinds = {query.resource.kind for query in cache.needs.subjects}
+        names = (policy.name for policy in cache.needs.standalone)
         self._standalone = {(request := Request("AUDIT", policy=name)).ref: request for name in names}
         self._queue = WorkQueue()
         self._readers: Readers[Ref] = Readers(cache.engine.view)
@@ -64,7 +64,6 @@ class Reconciler:
         # The version of each subject that its last evaluation, and the write that followed, stand for.
         self._settled: dict[Ref, int] = {}
         self._troubles: dict[Ref, _Trouble] = {}
-        self._reported: dict[Ref, set[str]] = {}
 
     async def run(self) -> None:
         self._cache.on_change = self._changed
@@ -76,6 +75,7 @@ class Reconciler:
                 tasks.create_task(self._resync())
                 tasks.create_task(self._sweep())
                 tasks.create_task(self._follow_drift())
+                tasks.create_task(self._report())
                 await self._dispatch(tasks)
         finally:
             self._cache.on_change = lambda _: None
@@ -102,10 +102,7 @@ class Reconciler:
                 await asyncio.sleep(took)
 
     def _subjects(self) -> list[Ref]:
-        return [
-            *self._standalone,
-            *(ref for kind in self._kinds for ref in self._cache.watches[kind].versions),
-        ]
+        return [*self._standalone, *(ref for ref in self._cache.refs if ref.kind in self._kinds)]
 
     def _version(self, ref: Ref) -> int | None:
         return 0 if ref in self._standalone else self._cache.watches[ref.kind].versions.get(ref)
@@ -119,6 +116,7 @@ class Reconciler:
                 self._drift.add(key)
                 self._drifting.set()
                 continue
+            self._reports.hear(key)
             if not self._touched:
                 asyncio.get_running_loop().call_later(_GATHER_SECONDS, self._absorb)
             self._touched.add(key)
@@ -153,6 +151,7 @@ class Reconciler:
             else:
                 self._readers.forget(ref)
                 self._settled.pop(ref, None)
+                self._findings.forget(ref)
             self._troubles.pop(ref, None)
         except ApiError as error:
             self._retry(ref, subject, error)
@@ -164,6 +163,9 @@ class Reconciler:
 
     async def _reconcile(self, ref: Ref, request: Request) -> None:
         result = self._evaluate(ref, request)
+        if self._settings.observe_only:
+            self._settled[ref] = version_of(request.object) if request.object else 0
+            return
         # Outputs that would never settle are not begun.
         loop = self._cache.engine.settle([replace(result)]).get(0, [])
         _tell_broken(ref, loop)
@@ -192,27 +194,27 @@ class Reconciler:
     def _evaluate(self, ref: Ref, request: Request) -> Result:
         self._absorb()
         telemetry.EVALUATIONS.labels(ref.kind.name).inc()
-        # An object's rules were judged at admission, but nothing admits a standalone policy.
-        result = self._cache.engine.evaluate(request, today() if request.policy else None, desires=True)
-        if request.policy:
-            self._report(ref, result.findings)
+        # Nothing admits a standalone policy, so it is judged here even with the audit off.
+        judges = self._settings.audit or request.policy
+        result = self._cache.engine.evaluate(request, today() if judges else None, desires=True)
+        self._findings.record(ref, result)
         for output in result.desired.outputs:
             result.reads.keys.update([ref_of(output.object), output.query.resource.kind])
         self._readers.record(ref, result.reads)
         _tell_broken(ref, result.desired.broken)
         return result
 
-    def _report(self, ref: Ref, findings: list[Finding]) -> None:
-        """A standalone policy has no status to hold its findings, so each is told once, when it appears."""
-        new = [
-            each for each in findings if each.message not in self._reported.get(ref, ()) and not each.waived
-        ]
-        self._reported[ref] = {each.message for each in findings}
-        new.sort(key=lambda each: not each.blocks)
-        for each in new[:_MOST_FINDINGS_LOGGED]:
-            telemetry.warn("finding", rule=each.rule, severity=each.label, cause=each.message, new=len(new))
-        if new and new[0].blocks:
-            self._events.emit(self._events.config, "PolicyFailed", f"[{new[0].rule}] {new[0].message}")
+    async def _report(self) -> None:
+        """Not before all have been judged, or a new leader would empty the reports and fill them again."""
+        findings = self._findings
+        while True:
+            await asyncio.sleep(max(self._settings.merge_seconds, 0.1))
+            if findings.is_complete:
+                await self._reports.write_changed()
+            elif not any(self._cache.watches[kind].is_starting for kind in self._kinds):
+                findings.is_complete = all(
+                    ref in findings or ref in self._troubles for ref in self._subjects()
+                )
 
     def _retry(self, ref: Ref, subject: Json | None, error: ApiError) -> None:
         trouble = self._troubles.setdefault(ref, _Trouble())
@@ -232,7 +234,9 @@ class Reconciler:
     async def _resync(self) -> None:
         """The backstop. It feeds the queue only when that is short, so real changes go first."""
         while True:
-            await asyncio.sleep(self._settings.resync_seconds)
+            wait, waivers = self._settings.resync_seconds, self._cache.engine.rules.enforcement.waivers
+            # An exception ends with a day.
+            await asyncio.sleep(min(wait, _DAY_SECONDS + 1 - time.time() % _DAY_SECONDS) if waivers else wait)
             for ref in self._subjects():
                 while len(self._queue) > _PARALLEL_WRITES:
                     await asyncio.sleep(0.02)

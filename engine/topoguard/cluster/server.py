@@ -22,6 +22,7 @@ from topoguard.cluster.api import Api
 from topoguard.cluster.certificates import ManagedCertificates
 from topoguard.cluster.connection import ApiError, Connection
 from topoguard.cluster.events import Events
+from topoguard.cluster.findings import Findings
 from topoguard.cluster.generation import Generation, require_rights
 from topoguard.cluster.leases import Election
 from topoguard.cluster.live import LiveCluster
@@ -31,6 +32,7 @@ from topoguard.cluster.reconciler import Reconciler
 from topoguard.cluster.reloading import Sources
 from topoguard.cluster.tls import CertificateFiles, Tls
 from topoguard.cluster.webhook import Webhook
+from topoguard.core.results import Finding
 from topoguard.loading import Settings, load
 from topoguard.problems import Problem, TopoguardError
 
@@ -53,6 +55,8 @@ class Options:
     tls_files: tuple[Path, Path] | None
     admits: bool
     reconciles: bool
+    # Whether it starts although a preflight rule fails. In a pod it always does.
+    keeps_serving: bool = False
 
 
 def serve(options: Options) -> None:
@@ -68,13 +72,16 @@ class _Server:
         self._connection = Connection(options.kubeconfig, options.context)
         self._api = Api(self._connection)
         self._namespace = options.namespace or self._connection.pod_namespace
-        self._sources = Sources(options.settings, options.config, self._load)
-        self._settings = options.settings.config.spec.server
+        self._installed = options.keeps_serving or bool(self._connection.pod_namespace)
+        self._sources = Sources(options.settings, options.config, self._load, self._installed)
+        self._settings = options.settings.config.server
         self._events = Events(self._api, self._namespace, _write_limit(self._settings))
         self._election = Election(self._api, self._namespace, self._settings.lease_seconds)
-        self._webhook = Webhook(self._unready, lambda: self._current.measure() if self._current else None)
+        self._webhook = Webhook(self._unready, self._measure)
         self._current: Generation | None = None
         self._preparing: Generation | None = None
+        # Only while this replica leads.
+        self._findings: Findings | None = None
         # What the current generation was made from.
         self._choice: object = None
         self._leads = False
@@ -183,12 +190,15 @@ class _Server:
             return load(settings, cache(lambda query: cluster()(query)))
 
     async def _adopt(self, settings: Settings, compiled: Compiled) -> None:
-        needs, server = Needs(compiled.rules, self._options.reconciles), settings.config.spec.server
+        server = settings.config.server
+        needs = Needs(compiled.rules, self._options.reconciles, server)
         if self._current:
             await require_rights(self._api, needs.vital_rights)
-        self._preparing = generation = Generation(self._api, needs, server)
+        self._preparing = generation = Generation(self._api, needs)
         try:
-            await asyncio.wait_for(generation.prepare(), _RELOAD_SYNC_SECONDS if self._current else None)
+            await asyncio.wait_for(
+                generation.prepare(self._tolerates), _RELOAD_SYNC_SECONDS if self._current else None
+            )
         except BaseException as error:
             await generation.cache.close()
             if isinstance(error, TimeoutError):
@@ -200,9 +210,15 @@ class _Server:
         self._events.limit, self._choice = _write_limit(server), _choice_of(settings, compiled)
         self._duty_changed.set()
         bundles = [f"{bundle.name}@{bundle.version}" for bundle in compiled.rules.bundles]
-        telemetry.log("reloaded" if previous else "ready", bundles=bundles, notes=compiled.rules.notes)
+        telemetry.log(
+            "reloaded" if previous else "ready", bundles=bundles, notes=compiled.rules.notes + needs.notes
+        )
         if previous:
             await previous.cache.close()
+
+    def _tolerates(self, failure: Finding) -> bool:
+        """Without replicas every write is refused, and a failure that is not new is not the reload's."""
+        return self._current.premises.fails(failure.rule) if self._current else self._installed
 
     async def _reload_for_ever(self) -> None:
         refusal, wait = "", 0
@@ -215,7 +231,8 @@ class _Server:
                     self._events.config, "PreflightFailed", f"[{finding.rule}] {finding.message}"
                 )
             await _set_heap_aside()
-            waits = [asyncio.create_task(each.changed()) for each in (self._sources, current.premises)]
+            changes = (self._sources.changed(), current.premises.changed(), self._sources.moved())
+            waits = list(map(asyncio.create_task, changes))
             try:
                 done, _ = await asyncio.wait(
                     waits, timeout=wait if refusal else None, return_when=FIRST_COMPLETED
@@ -258,15 +275,24 @@ class _Server:
             self._duty_changed.clear()
             running = []
             if self._leads and self._current:
-                work = Reconciler(self._api, self._current.cache, self._events, self._current.settings).run()
+                self._findings = Findings(self._events)
+                work = Reconciler(self._api, self._current.cache, self._events, self._findings).run()
                 running.append(self._vital(work))
             try:
                 await self._duty_changed.wait()
             finally:
                 await stop(running)
+                self._findings = None
+
+    def _measure(self) -> None:
+        for each in (self._current, self._findings):
+            if each:
+                each.measure()
 
     def _unready(self) -> list[str]:
-        return [] if self._current else (self._preparing and self._preparing.cache.unsynced) or ["starting"]
+        if self._current:
+            return self._current.cache.rewound
+        return (self._preparing and self._preparing.cache.unsynced) or ["starting"]
 
     async def _drain(self) -> None:
         """Reviews keep coming until the API server has heard that this replica is going."""
@@ -284,7 +310,12 @@ class _Server:
 
 def _choice_of(settings: Settings, compiled: Compiled) -> object:
     rules, bundles = compiled.rules, [bundle.id for bundle in compiled.selection.bundles]
-    return settings.config.spec, bundles, rules.params, [each.message for each in rules.contradictions]
+    return (
+        [each.spec for each in settings.config.layers],
+        bundles,
+        rules.params,
+        [each.message for each in rules.contradictions],
+    )
 
 
 def _write_limit(settings: ServerSettings) -> RateLimit:

@@ -15,33 +15,54 @@ from topoguard.cluster.needs import CONFIG_MAP, NAME
 from topoguard.fields import Json, value_at
 from topoguard.files import dump_yaml
 from topoguard.loading import Settings
+from topoguard.problems import Problem, TopoguardError
 
-_FOR_FILES = ("charts", "exclude")
+_MAX_CONFIG_MAP = 1 << 20
 
 
-def shipped_files(settings: Settings, compiled: Compiled) -> dict[str, tuple[str, str]]:
-    """By the name of its ConfigMap, each file's name and text. They belong side by side in one folder."""
-    selection, spec = compiled.selection, settings.config.spec
-    packer = _Packer(selection)
+def shipped_files(settings: Settings, compiled: Compiled, pins: bool = True) -> dict[str, dict[str, str]]:
+    """The data of each ConfigMap, by its name. The files belong side by side in one folder.
+
+    Without `pins`, a version that was detected is detected again in the cluster.
+    """
+    selection, specs = compiled.selection, [each.spec for each in settings.config.layers]
+    packer = _Packer(selection, pins)
     selected = [bundle for bundle in selection.bundles if bundle in selection.active] + selection.gated_off
-    gates = {**spec.feature_gates, **settings.feature_gates}
+    gates = {**settings.config.feature_gates, **settings.feature_gates}
     declared_gates = {bundle.spec.feature_gate for bundle in selection.bundles + selection.gated_off}
     observed = [each.params for each in compiled.rules.observed]
-    config = (settings.config.document.value if settings.config.document else {}) | {
+    config = _flattened(settings) | {
         "bundles": [packer.ref_to(bundle) for bundle in selected],
-        "params": (chosen := _values(compiled, spec.params, settings.params)),
+        "params": (chosen := _values(compiled, *(each.params for each in specs), settings.params)),
         # What was observed says where to look, and stands in while it cannot be seen.
         "defaults": {
             name: value
-            for name, value in _values(compiled, spec.defaults, *observed).items()
+            for name, value in _values(compiled, *(each.defaults for each in specs), *observed).items()
             if name not in chosen
         },
         "featureGates": {gate: value for gate, value in gates.items() if gate in declared_gates},
     }
-    text = dump_yaml(
-        [{key: value for key, value in sorted(config.items()) if value and key not in _FOR_FILES}]
-    )
-    return {CONFIG_MAP: (DEFAULT_CONFIG.name, text), **packer.files}
+    text = dump_yaml([{key: value for key, value in sorted(config.items()) if value}])
+    files = {CONFIG_MAP: (DEFAULT_CONFIG.name, text), **packer.files}
+    if large := [file for file, text in files.values() if len(text.encode()) > _MAX_CONFIG_MAP]:
+        raise TopoguardError(Problem(f"{large[0]} is over a ConfigMap's 1 MiB", hint="split the bundle"))
+    return {name: {file: text} for name, (file, text) in files.items()}
+
+
+def _flattened(settings: Settings) -> Json:
+    """The config and those that it extends as one, without what is only about files or is worked out anew."""
+    config = settings.config
+    written = [each.document.value for each in config.layers if each.document]
+    flat: Json = {key: each[key] for each in written for key in ("apiVersion", "kind") if key in each}
+    flat["server"] = {key: value for each in written for key, value in each.get("server", {}).items()}
+    for key in ("exceptions", "enforcement"):
+        flat[key] = [entry for each in written for entry in each.get(key, ())]
+    registry = {
+        "publicKeys": [pem.decode(errors="replace") for pem, _ in config.public_keys()],
+        "plainHttp": settings.plain_http or config.plain_http,
+    }
+    flat["registry"] = {key: value for key, value in registry.items() if value}
+    return flat | {"warnOnly": config.warn_only.model_dump(exclude_defaults=True)}
 
 
 def _values(compiled: Compiled, *layers: Mapping[str, Any]) -> Json:
@@ -52,14 +73,19 @@ def _values(compiled: Compiled, *layers: Mapping[str, Any]) -> Json:
 
 
 class _Packer:
-    def __init__(self, selection: Selection) -> None:
+    def __init__(self, selection: Selection, pins: bool) -> None:
         self.files: dict[str, tuple[str, str]] = {}
         self._refs: dict[str, str] = {}
+        self._pulled, self._unpinned = selection.pulled, () if pins else selection.detected
+        # With a copy beside the config, a pod starts with no login, and while the registry is down.
+        for each in self._pulled.values():
+            self._refs[each.bundle.digest] = each.pinned
+            self.files[f"{NAME}-oci-{each.pinned[-12:]}"] = each.copy
         self._only_used = {each.name: each for each in selection.bundles if each not in selection.active}
 
     def ref_to(self, bundle: Bundle) -> str:
         if builtin.includes(bundle):
-            return f"{bundle.name}@{bundle.spec.version}"
+            return bundle.name if bundle in self._unpinned else f"{bundle.name}@{bundle.spec.version}"
         if bundle.digest not in self._refs:
             config_map, file = self._names_for(bundle)
             self._refs[bundle.digest], self.files[config_map] = f"./{file}", (file, "")
@@ -75,6 +101,8 @@ class _Packer:
         return {**written, "spec": spec}
 
     def _moved(self, ref: str, bundle: Bundle) -> str:
+        if ref in self._pulled:
+            return self._pulled[ref].pinned
         if path := Wanted(ref, bundle.folder).path:
             return self.ref_to(load_bundle(path))
         # The config pins the active bundles, but naming this one there would turn its rules on.

@@ -47,8 +47,22 @@ BUNDLES = Gauge("topoguard_bundle_info", "The bundles in force.", ["name", "vers
 RELOADS = Counter("topoguard_reloads", "Changes of config or bundles: applied or refused.", ["result"])
 RELOAD_FAILING = Gauge("topoguard_reload_failing", "1 while the files on disk are not the ones in force.")
 PREFLIGHT_FAILING = Gauge("topoguard_preflight_failing", "1 for each preflight rule that fails.", ["rule"])
+FINDINGS = Gauge(
+    "topoguard_findings", "Of stored objects.", ["rule", "severity", "mode", "kind", "namespace"]
+)
+CONDITIONS = Gauge(
+    "topoguard_conditions", "Of stored objects.", ["kind", "type", "status", "reason", "healthy"]
+)
+UNAUDITED = Gauge(
+    "topoguard_unaudited", "1 for each kind that should be audited and cannot be read.", ["kind"]
+)
+EXCEPTION_EXPIRY = Gauge(
+    "topoguard_exception_expiry_timestamp_seconds", "When an exception ends.", ["rule", "objects"]
+)
 LEADER = Gauge("topoguard_leader", "1 on the replica that reconciles.")
 CERTIFICATE_EXPIRY = Gauge("topoguard_certificate_expiry_timestamp_seconds", "Of the certificate in use.")
+# Those that are filled anew for each scrape.
+MEASURED = (CACHE_OBJECTS, CACHE_AGE, BUNDLES, FINDINGS, CONDITIONS, UNAUDITED, EXCEPTION_EXPIRY)
 
 _logger = logging.getLogger("topoguard")
 

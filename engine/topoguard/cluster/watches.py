@@ -9,7 +9,7 @@ from typing import Protocol
 
 from topoguard.cluster import telemetry
 from topoguard.cluster.api import Api, Endpoint
-from topoguard.cluster.connection import ApiError
+from topoguard.cluster.connection import ApiError, tolerating
 from topoguard.cluster.pacing import Turn, backoff
 from topoguard.fields import Json
 from topoguard.kinds import Query, Ref, ref_of
@@ -18,6 +18,9 @@ from topoguard.kinds import Query, Ref, ref_of
 _DISCOVERY_SECONDS = 2
 # Through a shorter outage, what is known is still used.
 _TRUSTED_SECONDS = 30
+_UNLISTED = "it has not been listed yet"
+# Those of an API server that is gone, or of a proxy in front of one.
+_OUTAGE = (0, 502, 503)
 
 
 class Store(Protocol):
@@ -37,11 +40,14 @@ class Watch:
         self.versions: dict[Ref, int] = {}
         self.synced = False
         self.forbidden = False
-        self.trouble = "it has not been listed yet"
+        # Whether it has been found to hold what the cluster has since forgotten.
+        self.rewound = False
+        self.trouble = _UNLISTED
         self.heard = time.monotonic()
         self._api, self._store, self._seconds = api, store, seconds
         # Where the stream has got to; empty when a new list is due.
         self._position = ""
+        self._interrupted = False
         self._listing = asyncio.Lock()
         self._turn = Turn()
 
@@ -49,6 +55,10 @@ class Watch:
     def unconvertible(self) -> bool:
         """Its conversion webhook is down. Whatever serves that may need this server before it can start."""
         return not self.synced and "conversion webhook" in self.trouble
+
+    @property
+    def is_starting(self) -> bool:
+        return not self.synced and self.trouble == _UNLISTED
 
     async def run(self) -> None:
         failures, failing_since = 0, 0.0
@@ -96,6 +106,7 @@ class Watch:
                     self._put(ref, None)
 
     async def _follow(self) -> None:
+        await self._check_history()
         await self._sync(max_age=0 if self.endpoint else _DISCOVERY_SECONDS)
         if not self.endpoint:
             await asyncio.sleep(_DISCOVERY_SECONDS)
@@ -116,12 +127,31 @@ class Watch:
                 await self._turn.share()
         self.heard = time.monotonic()
 
+    async def _check_history(self) -> None:
+        """After etcd is restored from a backup, a watch from a version of the lost history gives no error.
+
+        While the new history is shorter, its version shows that. Once it has caught up nothing does, but
+        a restore takes the API servers down, so any outage is followed by a list.
+        """
+        if self.endpoint and (reached := _number(self._position)):
+            # With its conversion webhook down, a kind can be watched though it cannot be listed.
+            with tolerating(500):
+                if 0 < (now := _number(await self._api.version(self.endpoint, self.query))) < reached:
+                    self.trouble = "the cluster has gone back to an earlier state, as in a restore"
+                    kind = str(self.query.resource.kind)
+                    telemetry.warn("listing again", kind=kind, cause=self.trouble, was=reached, now=now)
+                    self.synced, self.rewound = False, True
+                    self._store.settle(self)
+        if self._interrupted:
+            self._position, self._interrupted = "", False
+
     async def _sync(self, max_age: float) -> None:
         async with self._listing:
             endpoint = await self._api.find(self.query.resource, max_age)
             if not (self.synced and endpoint == self.endpoint and (self._position or not endpoint)):
                 await self._replace(endpoint)
                 self.endpoint, self.synced, self.forbidden = endpoint, True, False
+                self.rewound = False
                 self._store.settle(self)
                 telemetry.log("listed" if endpoint else "not served", kind=str(self.query.resource.kind))
             if not endpoint:
@@ -173,6 +203,7 @@ class Watch:
     def _failed(self, error: ApiError, lasting: bool) -> None:
         if error.status in (404, 410, 504):
             self._position = ""
+        self._interrupted |= error.status in _OUTAGE
         # A healthy API server asks for patience too, as when a kind has just been installed.
         if error.status == 429 and not lasting:
             return

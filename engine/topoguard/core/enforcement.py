@@ -1,15 +1,59 @@
-"""Exceptions and warn-only mode: which failed rules are let through, the same way everywhere."""
+"""Exceptions and enforcement modes: which failed rules are let through, the same way everywhere."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
+from functools import cached_property
+from typing import Any
 
-from topoguard.core.results import Finding, Request, Result
-from topoguard.kinds import Ref
+from topoguard.core.definitions import Input
+from topoguard.core.results import MODES, Finding, Mode, Request, Result
+from topoguard.fields import value_at
+from topoguard.kinds import Query, Resource
+from topoguard.labels import NAME_LABEL, Requirement, all_hold
 from topoguard.problems import Location, Problem, did_you_mean
+
+# The labels of a Namespace, or None if it is not in view.
+NamespaceLabels = Callable[[str], Mapping[str, Any] | None]
+
+
+@dataclass(frozen=True, slots=True)
+class Objects:
+    """Those that all of these select. The first three hold patterns."""
+
+    kind: str = "*"
+    namespaces: Sequence[str] = ("*",)
+    name: str = "*"
+    selector: Sequence[Requirement] = ()
+    namespace_selector: Sequence[Requirement] = ()
+
+    def __str__(self) -> str:
+        selectors = (",".join(map(str, each)) for each in (self.selector, self.namespace_selector))
+        return " ".join([self.kind, f"{','.join(self.namespaces)}/{self.name}", *filter(None, selectors)])
+
+    @property
+    def reads_namespace(self) -> bool:
+        return any(each.key != NAME_LABEL for each in self.namespace_selector)
+
+    def include(self, request: Request, labels_of: NamespaceLabels) -> bool | None:
+        """None if that depends on a Namespace that is not in view."""
+        kind, namespace, name = request.ref
+        labels = value_at(request.subject, ("metadata", "labels"))
+        if not (
+            fnmatchcase(kind.name, self.kind)
+            and fnmatchcase(name, self.name)
+            and any(fnmatchcase(namespace, each) for each in self.namespaces)
+            and all_hold(self.selector, labels if isinstance(labels, dict) else {})
+            and (namespace or not self.namespace_selector)
+        ):
+            return False
+        around = labels_of(namespace) if self.reads_namespace else {}
+        return (
+            None if around is None else all_hold(self.namespace_selector, {**around, NAME_LABEL: namespace})
+        )
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,48 +61,110 @@ class Waiver:
     """One of the config's exceptions. It holds through the day that it expires, in UTC."""
 
     rule: str
-    kind: str
-    namespace: str
-    name: str
+    objects: Objects
     reason: str
     expires: date
     location: Location | None = None
 
-    def covers(self, finding: Finding, ref: Ref) -> bool:
-        return finding.rule == self.rule and not finding.broken and self.selects(ref)
-
-    def selects(self, ref: Ref) -> bool:
-        patterns = (self.kind, self.namespace, self.name)
-        return all(map(fnmatchcase, (ref.kind.name, ref.namespace, ref.name), patterns))
-
 
 @dataclass(frozen=True, slots=True)
+class Stage:
+    """A mode for some rules on some objects. With neither `rules` nor `bundles`, for every rule."""
+
+    mode: Mode
+    rules: frozenset[str] = frozenset()
+    bundles: frozenset[str] = frozenset()
+    objects: Objects = Objects()
+    # Why it applies, where the config does not show that.
+    since: str = ""
+
+    @property
+    def is_blanket(self) -> bool:
+        return not (self.rules or self.bundles)
+
+
+@dataclass(frozen=True)
 class Enforcement:
     waivers: Sequence[Waiver] = ()
-    warn_only_rules: frozenset[str] = frozenset()
-    warn_only_bundles: frozenset[str] = frozenset()
+    # The last that applies to a finding decides.
+    stages: Sequence[Stage] = ()
 
-    def apply(self, findings: Iterable[Finding], request: Request, today: date) -> None:
+    @cached_property
+    def namespaces(self) -> Input | None:
+        """The input behind namespace selectors, if there are any."""
+        needed = any(each.reads_namespace for each in self._objects(self.waivers))
+        return Input("namespaces", Query(Resource.of("v1", "Namespace")), optional=True) if needed else None
+
+    def apply(
+        self,
+        findings: Iterable[Finding],
+        request: Request,
+        today: date,
+        labels_of: NamespaceLabels = lambda _: None,
+    ) -> None:
         for finding in findings:
-            rules = finding.behind or {finding.rule}
-            if self.warn_only_rules >= rules or finding.bundle in self.warn_only_bundles:
-                finding.soften("the rule is in warn-only mode")
-            for waiver in self.waivers:
-                if today <= waiver.expires and waiver.covers(finding, request.ref):
+            rules = sorted(finding.behind or {finding.rule})
+            stages = [self._stage(rule, finding.bundle, request, labels_of) for rule in rules]
+            _put_in(min(stages, key=_leniency), finding, request)
+            waivers = [each for each in self.waivers if each.rule == finding.rule and not finding.broken]
+            for waiver in waivers:
+                if today <= waiver.expires and waiver.objects.include(request, labels_of):
                     finding.waived = f"{waiver.reason} (until {waiver.expires})"
+                    finding.waivers = (*finding.waivers, waiver)
+            selecting = self._objects(waivers)
+            if finding.blocks and any(each.include(request, labels_of) is None for each in selecting):
+                doubt = "its Namespace is not in view, so no namespaceSelector could let it through"
+                finding.hint = f"{finding.hint}\n{doubt}".lstrip()
+
+    def apply_to_malformed(
+        self, findings: Iterable[Finding], request: Request, labels_of: NamespaceLabels
+    ) -> None:
+        """No rule has seen such an object, so it is let through only where none is enforced."""
+        for finding in findings:
+            _put_in(self._stage(None, "", request, labels_of), finding, request)
 
     def stale_waivers(self, results: Sequence[Result], rule_ids: Sequence[str], today: date) -> list[Problem]:
         """The exceptions that have expired, or that covered none of these results' findings."""
-        findings = [(finding, result.request.ref) for result in results for finding in result.findings]
+        used = {id(each) for result in results for finding in result.findings for each in finding.waivers}
         problems = []
         for waiver in self.waivers:
             if today > waiver.expires:
                 message = f"the exception for {waiver.rule} expired on {waiver.expires}"
                 problems.append(Problem(message, waiver.location, "renew it or remove it"))
-            elif not any(waiver.covers(*pair) for pair in findings):
+            elif id(waiver) not in used:
                 message = f"the exception for {waiver.rule} is unused: it covers no finding of this run"
                 hint = "" if waiver.rule in rule_ids else did_you_mean(waiver.rule, rule_ids)
                 problems.append(
                     Problem(message, waiver.location, hint or "remove it if the object is mended")
                 )
         return problems
+
+    def _objects(self, waivers: Iterable[Waiver]) -> list[Objects]:
+        return [each.objects for each in waivers] + [each.objects for each in self.stages]
+
+    def _stage(self, rule: str | None, bundle: str, request: Request, labels_of: NamespaceLabels) -> Stage:
+        """One that only may apply can make it stricter, and never more lenient. None is any rule."""
+        chosen = _ENFORCED
+        for stage in self.stages:
+            is_named = stage.is_blanket or rule in stage.rules or bundle in stage.bundles
+            selected = (is_named or rule is None) and stage.objects.include(request, labels_of)
+            if selected is not False:
+                chosen = stage if selected and is_named else min(chosen, stage, key=_leniency)
+        return chosen
+
+
+_ENFORCED = Stage("enforce")
+
+
+def _leniency(stage: Stage) -> int:
+    return MODES.index(stage.mode)
+
+
+def _put_in(stage: Stage, finding: Finding, request: Request) -> None:
+    finding.mode = stage.mode
+    if stage.mode == "enforce":
+        return
+    why = f"the rule is in {stage.mode}-only mode{stage.since}"
+    finding.soften(why)
+    if stage.mode == "audit" and request.operation != "AUDIT" and finding.severity != "info":
+        finding.severity, finding.softened = "info", why

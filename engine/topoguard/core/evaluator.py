@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
+from functools import partial
 from typing import Any
 
-from topoguard.cel import CelError, Program, to_json
+from topoguard.cel import NONE, CelError, Program, to_json
 from topoguard.core.desiring import desire
 from topoguard.core.frames import Frame
+from topoguard.core.inputs import read_one
 from topoguard.core.judging import run_rules
 from topoguard.core.outputs import merged, next_step, with_owner
 from topoguard.core.preparing import unsaid
@@ -20,7 +22,7 @@ from topoguard.core.results import MALFORMED, Finding, Output, Request, Result, 
 from topoguard.core.rules import Observation, Policy, RuleSet
 from topoguard.core.snapshot import World
 from topoguard.core.view import View
-from topoguard.fields import Json
+from topoguard.fields import Json, value_at
 from topoguard.kinds import Ref, ref_of
 
 # Outputs can feed other outputs; a chain longer than this is a loop.
@@ -63,7 +65,9 @@ class Evaluator:
             if today:
                 result = self._judge(policies, frame, result)
                 result.findings += unsaid(refusals, result.findings + malformed)
-                self.rules.enforcement.apply(result.findings, request, today)
+                labels_of = partial(self._namespace_labels, frame)
+                self.rules.enforcement.apply(result.findings, request, today, labels_of)
+                self.rules.enforcement.apply_to_malformed(malformed, request, labels_of)
             if desires and request.operation != "DELETE":
                 result.desired = desire(policies, frame)
                 result.desired.trace = frame.trace
@@ -76,6 +80,11 @@ class Evaluator:
             for finding in result.findings:
                 finding.soften("the stored object is written back unchanged")
         return result
+
+    def enforce(self, findings: Iterable[Finding], request: Request, today: date) -> None:
+        """Applies the exceptions and modes to findings that no policy made."""
+        with Frame(self.view, request) as frame:
+            self.rules.enforcement.apply(findings, request, today, partial(self._namespace_labels, frame))
 
     def run(
         self,
@@ -157,6 +166,14 @@ class Evaluator:
                 case _ if value != {}:
                     raise CelError("observes must give {'source': TEXT, 'params': MAP}, or {}")
         return found
+
+    def _namespace_labels(self, frame: Frame, name: str) -> Json | None:
+        with suppress(CelError):
+            found = read_one(frame, self.rules.enforcement.namespaces, name)
+            if found is not NONE:
+                labels = value_at(found.value, ("metadata", "labels"))
+                return labels if isinstance(labels, dict) else {}
+        return None
 
     def _changes_nothing(self, request: Request) -> bool:
         """As in a storage migration. A defaulting webhook may have filled in the spec on the way here."""

@@ -16,6 +16,8 @@ from topoguard.wording import a_few_of
 
 Operation = Literal["CREATE", "UPDATE", "DELETE", "CONNECT", "AUDIT"]
 Severity = Literal["error", "warning", "info"]
+Mode = Literal["enforce", "warn", "audit"]
+MODES = ("enforce", "warn", "audit")
 SEVERITIES = ("info", "warning", "error")
 _POLICIES = Kind(API_VERSION.partition("/")[0], "Policy")
 
@@ -105,6 +107,9 @@ class Finding:
     url: str = ""
     # Of a broken rule: the kind that there was no right to read.
     forbidden: str = ""
+    # How its rule is enforced on this object, and the exceptions that cover it.
+    mode: Mode = "enforce"
+    waivers: Sequence[object] = field(default=(), repr=False, compare=False)
 
     @property
     def whole_message(self) -> str:

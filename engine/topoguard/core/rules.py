@@ -201,8 +201,13 @@ class RuleSet:
     @property
     def inputs(self) -> set[Input]:
         """Only those that something can read."""
-        read = (each.judging_inputs | each.reconciling_inputs for each in self.policies)
-        return set(self.observed_inputs).union(*read)
+        return self.judging_inputs.union(*(each.reconciling_inputs for each in self.policies))
+
+    @property
+    def judging_inputs(self) -> set[Input]:
+        """Those that a verdict can depend on."""
+        own = {*self.observed_inputs, *filter(None, [self.enforcement.namespaces])}
+        return own.union(*(each.judging_inputs for each in self.policies))
 
     @cached_property
     def groups(self) -> set[str]:

@@ -68,6 +68,7 @@ def of_finding(finding: Finding) -> Json:
         "origin": finding.origin and of_place(finding.origin),
         "waived": finding.waived or None,
         "softened": finding.softened or None,
+        "mode": finding.mode,
         "key": finding.key,
         "measure": finding.measure,
     }

@@ -92,7 +92,7 @@ def remarks(finding: Finding) -> list[str]:
     parts = {
         "hint": finding.hint,
         "waived": finding.waived,
-        "only a warning": finding.softened,
+        ("not enforced" if finding.severity == "info" else "only a warning"): finding.softened,
         "fix": "`topoguard fix` can mend this" * finding.fixable,
         "docs": finding.url,
         "the rule is at": str(finding.origin or ""),

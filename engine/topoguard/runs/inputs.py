@@ -73,7 +73,10 @@ class Inputs:
         return replace(earlier, given=read_manifests(self.paths, self._reading()))
 
     def _reading(self) -> Reading:
-        lists = [(self.exclude, "."), (self.config.spec.exclude, str(self.config.folder))]
+        lists = [
+            (self.exclude, "."),
+            *((each.spec.exclude, str(self.config.folder)) for each in self.config.layers),
+        ]
         exclusions = [Exclusion(patterns, folder) for patterns, folder in lists if patterns]
         return Reading(exclusions, self.config.releases(), self.namespace)
 

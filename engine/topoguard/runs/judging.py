@@ -143,7 +143,7 @@ def _report(
         assert workspace.sight
         unseen = workspace.sight.account_for(engine, entry.result, strict)
         _locate(unseen, entry.document)
-        engine.rules.enforcement.apply(unseen, entry.result.request, today)
+        engine.enforce(unseen, entry.result.request, today)
         entry.result.findings += unseen
     _add_doubts(engine, workspace, entries, today)
     entries += contradictions(engine.rules, today) + about_files(
@@ -198,5 +198,5 @@ def _add_doubts(engine: Engine, workspace: Workspace, entries: list[Entry], toda
         result = by_document[document].result
         if finding.rule != "unknown-kind" or unsaid([finding], result.findings):
             _locate([finding], document)
-            engine.rules.enforcement.apply([finding], result.request, today)
+            engine.enforce([finding], result.request, today)
             result.findings.append(finding)

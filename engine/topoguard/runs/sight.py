@@ -91,6 +91,8 @@ class Sight:
         for key in result.reads.all_keys():
             if isinstance(key, TableRead) and key.table.input in needed and (query := key.table.query):
                 namespaces = self._narrowed.get(query.resource.kind)
-                is_seen = type(key) is TableRead or (isinstance(key, OneObject) and key.key[0] in (namespaces or ()))
+                is_seen = type(key) is TableRead or (
+                    isinstance(key, OneObject) and key.key[0] in (namespaces or ())
+                )
                 if namespaces and not is_seen:
                     yield query.resource.kind

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Generic, NamedTuple, TypeVar
 
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.formats import salvage
+from topoguard.bundle.formats import LabelSelector, salvage
 from topoguard.bundle.models import Override
 from topoguard.bundle.namespaces import REQUEST_NAMES, Linker
 from topoguard.bundle.sources import Bundle
@@ -16,7 +16,6 @@ from topoguard.core.definitions import Definition, Input, Names
 from topoguard.core.results import Severity, gravest
 from topoguard.core.rules import Policy, Rule
 from topoguard.kinds import Query, Resource
-from topoguard.labels import Requirement, equal_to
 from topoguard.problems import did_you_mean
 from topoguard.vap import models
 from topoguard.vap.matching import Match, ResourceRule, Selector
@@ -189,8 +188,5 @@ def _match(written: models.MatchResources | None) -> Match:
     )
 
 
-def _selector(written: models.LabelSelector | None) -> Selector:
-    if written is None:
-        return ()
-    expressions = (Requirement(**requirement.model_dump()) for requirement in written.match_expressions)
-    return [*equal_to(written.match_labels), *expressions]
+def _selector(written: LabelSelector | None) -> Selector:
+    return written.requirements() if written else ()

@@ -7,10 +7,8 @@ from itertools import islice
 
 from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json
-from topoguard.kinds import DEFINITIONS, OWN_KINDS, Kind, Query, Resource
+from topoguard.kinds import DEFINITIONS, OWN_KINDS, OWN_RESOURCES, Kind, Query, Resource
 from topoguard.vap.matching import ResourceRule
-
-_OWN = [Resource.of(f"{group}/v1", name) for group, names in OWN_KINDS.items() for name in names]
 
 
 def kinds_in_view(
@@ -22,7 +20,7 @@ def kinds_in_view(
     for kind, objects in world.written():
         in_files += [guess(obj) for obj in islice(filter(None, reversed(objects.values())), 1)]
         definitions += filter(None, objects.values()) if kind == DEFINITIONS.kind else ()
-    return {resource.kind: resource for resource in (*_OWN, *in_files, *_defined(definitions))}
+    return {resource.kind: resource for resource in (*OWN_RESOURCES, *in_files, *_defined(definitions))}
 
 
 def _definition_queries(rules: Sequence[ResourceRule]) -> list[Query]:

@@ -7,9 +7,7 @@ from dataclasses import dataclass
 
 from topoguard.fields import Json, value_at
 from topoguard.kinds import Resource
-from topoguard.labels import Requirement, all_hold
-
-NAME_LABEL = "kubernetes.io/metadata.name"
+from topoguard.labels import NAME_LABEL, Requirement, all_hold
 
 # Policies cannot lock out their own removal, nor stand in the way of authentication.
 _EXEMPT = {

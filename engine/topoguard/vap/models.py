@@ -6,34 +6,9 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from topoguard.bundle.formats import Cel, Identifier, Model, Name
+from topoguard.bundle.formats import ApiModel, Cel, Identifier, LabelSelector, Name
 
 Patterns = Annotated[list[str], Field(min_length=1)]
-
-
-class ApiModel(Model):
-    @model_validator(mode="before")
-    @classmethod
-    def _without_nulls(cls, written: Any) -> Any:
-        """To the API server a null field is an absent one."""
-        return {k: v for k, v in written.items() if v is not None} if isinstance(written, dict) else written
-
-
-class LabelRequirement(ApiModel):
-    key: str
-    operator: Literal["In", "NotIn", "Exists", "DoesNotExist"]
-    values: list[str] = []
-
-    @model_validator(mode="after")
-    def _has_fitting_values(self) -> Self:
-        if bool(self.values) != (self.operator in ("In", "NotIn")):
-            raise ValueError(f"{self.operator} {'takes no' if self.values else 'needs'} values")
-        return self
-
-
-class LabelSelector(ApiModel):
-    match_labels: dict[str, str] = {}
-    match_expressions: list[LabelRequirement] = []
 
 
 class ResourceRule(ApiModel):

@@ -10,7 +10,8 @@ from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import read_all, read_indexed
 from topoguard.fields import Json
 from topoguard.kinds import Resource, ref_of
-from topoguard.vap.matching import NAME_LABEL, Attributes, Selector, selects
+from topoguard.labels import NAME_LABEL
+from topoguard.vap.matching import Attributes, Selector, selects
 
 # Params are indexed by their namespace, and Namespaces by their name.
 BY_NAMESPACE = "namespace"

@@ -1,0 +1,7 @@
+# Written by `topoguard manifests --chart`. To change it, run that again.
+apiVersion: v2
+name: topoguard
+description: An admission webhook and a reconciler for GPU cluster topology
+version: 0.1.0+4b718694
+appVersion: 0.1.0
+kubeVersion: '>=1.28.0-0'

@@ -1,0 +1,83 @@
+"""What `cosign sign --key` leaves in a registry, in either of its layouts, and whether it holds."""
+
+from __future__ import annotations
+
+import json
+from base64 import b64decode
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import NamedTuple, Protocol
+
+from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
+
+from topoguard.fields import Json
+
+Key = ec.EllipticCurvePublicKey | rsa.RSAPublicKey | ed25519.Ed25519PublicKey
+
+_SIGSTORE_BUNDLE = "application/vnd.dev.sigstore.bundle"
+_STATEMENT = b"application/vnd.in-toto+json"
+_PREDICATE = "https://sigstore.dev/cosign/sign/v1"
+_ANNOTATION = "dev.cosignproject.cosign/signature"
+# Anyone who can push can add referrers.
+_MOST_READ = 100
+_MALFORMED = (KeyError, TypeError, ValueError, AttributeError)
+
+
+class Repository(Protocol):
+    def manifest(self, tag_or_digest: str) -> bytes | None: ...
+    def blob(self, descriptor: Json) -> bytes: ...
+    def referrers(self, digest: str) -> list[Json]: ...
+
+
+class Signature(NamedTuple):
+    payload: bytes
+    value: bytes
+
+    def vouches_for(self, digest: str, key: Key) -> bool:
+        with suppress(InvalidSignature, *_MALFORMED):
+            claim, signed = json.loads(self.payload), self.payload
+            if "critical" in claim:
+                named = [claim["critical"]["image"]["docker-manifest-digest"]]
+            else:
+                # An attestation has the same layout, and may well say that the bundle is bad.
+                subjects = claim["subject"] if claim["predicateType"] == _PREDICATE else []
+                named = [f"sha256:{each['digest']['sha256']}" for each in subjects]
+                signed = b"DSSEv1 %d %b %d %b" % (len(_STATEMENT), _STATEMENT, len(signed), signed)
+            _verify(key, self.value, signed)
+            return digest in named
+        return False
+
+
+def public_key(pem: bytes) -> Key:
+    """Raises ValueError."""
+    with suppress(ValueError, UnsupportedAlgorithm):
+        if isinstance(key := serialization.load_pem_public_key(pem), Key):
+            return key
+    raise ValueError("is not an ECDSA, RSA or Ed25519 public key in PEM, such as cosign.pub")
+
+
+def signatures_of(digest: str, client: Repository) -> Iterator[Signature]:
+    for referrer in client.referrers(digest)[-_MOST_READ:]:
+        with suppress(*_MALFORMED):
+            [layer] = json.loads(client.manifest(referrer["digest"]) or "")["layers"]
+            if layer["mediaType"].startswith(_SIGSTORE_BUNDLE):
+                envelope = json.loads(client.blob(layer))["dsseEnvelope"]
+                for each in envelope["signatures"]:
+                    yield Signature(b64decode(envelope["payload"]), b64decode(each["sig"]))
+    older = json.loads(client.manifest(f"{digest.replace(':', '-')}.sig") or "{}")
+    for layer in older.get("layers", [])[-_MOST_READ:]:
+        with suppress(*_MALFORMED):
+            yield Signature(client.blob(layer), b64decode(layer["annotations"][_ANNOTATION]))
+
+
+def _verify(key: Key, signature: bytes, signed: bytes) -> None:
+    if isinstance(key, ec.EllipticCurvePublicKey):
+        by_curve = {384: hashes.SHA384(), 521: hashes.SHA512()}
+        with suppress(InvalidSignature):
+            return key.verify(signature, signed, ec.ECDSA(hashes.SHA256()))
+        return key.verify(signature, signed, ec.ECDSA(by_curve.get(key.key_size, hashes.SHA256())))
+    if isinstance(key, rsa.RSAPublicKey):
+        return key.verify(signature, signed, padding.PKCS1v15(), hashes.SHA256())
+    return key.verify(signature, signed)

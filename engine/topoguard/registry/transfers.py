@@ -1,0 +1,131 @@
+"""Pushing a bundle, and pulling one: from a copy where that will do, and signed where the config says so."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from functools import cached_property
+from pathlib import Path
+
+import requests
+
+from topoguard import cache
+from topoguard.bundle.config import Config
+from topoguard.bundle.selection import Pulled
+from topoguard.bundle.sources import Bundle, load_archive
+from topoguard.problems import Problem, TopoguardError
+from topoguard.registry.artifacts import CONFIG, Artifact, file_name, layer_of
+from topoguard.registry.client import Client, Refused, Unreachable
+from topoguard.registry.references import Reference, digest_of
+from topoguard.registry.signatures import Key, public_key, signatures_of
+
+
+class Registries:
+    """Its methods raise TopoguardError."""
+
+    def __init__(self, config: Config, plain_http: bool) -> None:
+        self._config = config
+        self._plain_http = plain_http or config.plain_http
+
+    def push(self, bundle: Bundle, archive: bytes, ref: str) -> Reference:
+        reference = Reference.parse(ref)
+        if reference.digest:
+            raise TopoguardError(Problem(f"cannot push to the digest in {ref}", hint="name a tag, or none"))
+        artifact = Artifact.of(archive, bundle.name, bundle.spec.version)
+        reference = reference._replace(tag=reference.tag or bundle.spec.version.replace("+", "_"))
+        with _explaining(f"cannot push to {reference}"), self._client(reference) as client:
+            client.put(reference.tag, artifact.manifest, [CONFIG, archive])
+        return reference._replace(digest=artifact.digest)
+
+    def pull(self, ref: str) -> Pulled:
+        reference, note = Reference.parse(ref), ""
+        if not (reference.tag or reference.digest):
+            raise TopoguardError(Problem(f"{ref} has no tag or digest", hint=f"write {ref}:VERSION"))
+        # Beside the copies, each tag has a file with the last digest that was accepted for it.
+        last = cache.folder("registry") / digest_of(ref.encode()).replace(":", "-")
+        with _explaining(f"cannot use {ref}"):
+            try:
+                artifact = self._accepted_copy(reference.digest) or self._fetched(reference)
+            except Unreachable:
+                if not (last.is_file() and (copy := self._accepted_copy(last.read_text(errors="replace")))):
+                    raise
+                artifact, note = copy, f"{reference.host} cannot be reached: took the last copy of {ref}"
+        bundle = load_archive(artifact.archive, Path(ref), ref)
+        _keep(last.with_name(file_name(artifact.digest)), artifact.text)
+        _keep(last, artifact.digest)
+        pinned = str(reference._replace(digest=artifact.digest))
+        return Pulled(bundle, pinned, artifact.archive, (file_name(artifact.digest), artifact.text), note)
+
+    def pinned(self, ref: str) -> str:
+        """With the digest that its tag has now, whatever that holds."""
+        reference = Reference.parse(ref)
+        with _explaining(f"cannot use {ref}"), self._client(reference) as client:
+            return str(reference._replace(digest=digest_of(client.manifest(reference.tag) or b"")))
+
+    @cached_property
+    def _keys(self) -> Sequence[Key]:
+        keys = []
+        for pem, where in self._config.public_keys():
+            try:
+                keys.append(public_key(pem))
+            except ValueError as error:
+                raise TopoguardError(Problem(f"this {error}", where)) from None
+        return keys
+
+    def _accepted_copy(self, digest: str) -> Artifact | None:
+        folders = [*(each.folder for each in self._config.layers), cache.folder("registry")]
+        copy = Artifact.copy_in(folders, digest) if digest else None
+        return copy if copy and (not self._keys or copy.signed_by(self._keys)) else None
+
+    def _fetched(self, reference: Reference) -> Artifact:
+        with self._client(reference) as client:
+            if (manifest := client.manifest(reference.digest or reference.tag)) is None:
+                raise Refused(f"the registry has no such {'digest' if reference.digest else 'tag'}")
+            if copy := self._accepted_copy(digest_of(manifest)):
+                return copy
+            artifact = Artifact(manifest, client.blob(layer_of(manifest)))
+            if not self._keys:
+                return artifact
+            artifact = replace(artifact, signatures=list(signatures_of(artifact.digest, client)))
+        if valid := artifact.signed_by(self._keys):
+            return replace(artifact, signatures=valid)
+        fault = "is not signed by a key in the config" if artifact.signatures else "has no signature"
+        raise Refused(f"{artifact.digest} {fault}")
+
+    @contextmanager
+    def _client(self, reference: Reference) -> Iterator[Client]:
+        client = Client(reference, self._plain_http)
+        try:
+            yield client
+        except requests.exceptions.SSLError as error:
+            advice = "for a registry without TLS, add --plain-http; for a private CA, set REQUESTS_CA_BUNDLE"
+            raise Refused(f"TLS failed: {_root_of(error)}; {advice}") from None
+        except requests.RequestException as error:
+            raise Unreachable(f"{reference.host} cannot be reached: {_root_of(error)}") from None
+        except (KeyError, TypeError, AttributeError, RecursionError, OSError) as error:
+            raise Refused(f"an answer of the registry or of a login helper is malformed: {error!r}") from None
+        finally:
+            client.session.close()
+
+
+@contextmanager
+def _explaining(what: str) -> Iterator[None]:
+    try:
+        yield
+    except (Refused, ValueError) as error:
+        raise TopoguardError(f"{what}: {error}") from None
+
+
+def _root_of(error: BaseException) -> BaseException:
+    return _root_of(cause) if (cause := error.__cause__ or error.__context__) else error
+
+
+def _keep(file: Path, text: str) -> None:
+    """Without a copy, only working offline is lost."""
+    with suppress(OSError):
+        file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        partial = file.with_suffix(f".{os.getpid()}")
+        partial.write_text(text)
+        partial.replace(file)
