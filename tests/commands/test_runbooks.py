@@ -23,9 +23,9 @@ def test_runbook(title, tmp_path):
 def test_the_workflows_commands_run(tmp_path):
     if not shutil.which("git"):
         unavailable("needs git on PATH")
-    workflow, hooks, config = map(
-        yaml.safe_load, re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/ci.md").read_text(), re.DOTALL)
-    )
+    pages = "".join((ROOT / "docs" / name).read_text() for name in ("ci.md", "rollout.md"))
+    workflow, hooks, *parts = map(yaml.safe_load, re.findall(r"```yaml\n(.*?)```", pages, re.DOTALL))
+    config = {key: value for part in parts for key, value in part.items() if key != "extends"}
     shutil.copytree(EXAMPLES / "cluster", tmp_path / "manifests")
     write(tmp_path / "topoguard.yaml", [{"params": {"topology.enabled": True}, **config}])
     git = ["git", "-C", tmp_path, "-c", "user.name=test", "-c", "user.email=test@example.com"]

@@ -11,7 +11,7 @@ import uuid
 import pytest
 import yaml
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.asymmetric.utils import decode_dss_signature
 
 from tests.cluster.depot import BUNDLE, CRATES, SHELVES, crate, shelf
@@ -117,9 +117,8 @@ def test_neither_an_attestation_nor_the_signature_of_another_bundle_will_do(regi
     [
         rsa.generate_private_key(65537, 2048),
         ec.generate_private_key(ec.SECP384R1()),
-        ed25519.Ed25519PrivateKey.generate(),
     ],
-    ids=["RSA", "P-384", "Ed25519"],
+    ids=["RSA", "P-384"],
 )
 def test_imported_keys(registry, home, key):
     encoding = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
@@ -142,9 +141,7 @@ def test_mistakes_are_named(registry, home):
     registry.sign(pinned, "ours", OLDER_LAYOUT)
     assert "is not a bundle" in checked("-b", f"{registry.name}:sha256-{pinned[-64:]}.sig", "--plain-http")
     (home / "wrong.pub").write_text((home / "ours.key").read_text())
-    assert "is not an ECDSA, RSA or Ed25519 public key" in checked(
-        "--config", registry.config(keys=["wrong"])
-    )
+    assert "is not an ECDSA or RSA public key" in checked("--config", registry.config(keys=["wrong"]))
     for login in ("", "ci:wrong"):
         registry.log_in(login)
         assert "docker login" in checked("-b", pinned, "--plain-http")

@@ -1,4 +1,4 @@
-"""The CRDs of Grove, KAI, Kueue, Cluster API and OpenReports: the real ones from ../shared, or else stand-ins.
+"""Other projects' CRDs: the real ones from ../shared, or else stand-ins.
 
 A stand-in holds only what tests depend on. A test about the real schema asks `shared` for it instead.
 """

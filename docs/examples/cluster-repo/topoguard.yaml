@@ -12,7 +12,7 @@ params:
   topology:
     # Default false, which denies every new set that has a constraint.
     enabled: true
-    # While enabled it must not be blank, and `topoguard serve` starts only if it exists.
+    # While enabled it must not be blank, and `topoguard serve` checks that it exists.
     name: grove-topology
   scheduler:
     profiles: [default-scheduler, kai-scheduler]
@@ -32,5 +32,5 @@ params:
 #     expires: 2030-01-31
 
 # For rolling rules out: their errors are reported as warnings.
-# warnOnly:
-#   bundles: [grove-safety]
+# enforcement:
+#   - {mode: warn, bundles: [grove-safety]}

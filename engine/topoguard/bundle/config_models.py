@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, model_validator
+from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, field_validator, model_validator
 
 from topoguard.bundle.formats import LabelSelector, Model, Name
 from topoguard.bundle.server_settings import ServerSettings
@@ -21,8 +21,7 @@ class PinnedBundle(Model):
 
 
 def _parsed(text: str) -> str:
-    if not parse_selector(text):
-        raise ValueError("is empty, and would select everything")
+    parse_selector(text)
     return text
 
 
@@ -35,6 +34,13 @@ Selector = Annotated[
 class Selecting(Model):
     selector: Selector | None = Field(None, description="Of the object's labels, as in 'tier=gold,!canary'.")
     namespace_selector: Selector | None = Field(None, description="Of its Namespace's labels.")
+
+    @field_validator("selector", "namespace_selector", mode="before")
+    @classmethod
+    def _is_not_blank(cls, written: Any) -> Any:
+        if written is None or (isinstance(written, str) and not written.strip()):
+            raise ValueError("is blank, and would select everything")
+        return written
 
     def requirements(self) -> list[Sequence[Requirement]]:
         return [

@@ -10,11 +10,11 @@ from typing import NamedTuple, Protocol
 
 from cryptography.exceptions import InvalidSignature, UnsupportedAlgorithm
 from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.asymmetric import ec, ed25519, padding, rsa
+from cryptography.hazmat.primitives.asymmetric import ec, padding, rsa
 
 from topoguard.fields import Json
 
-Key = ec.EllipticCurvePublicKey | rsa.RSAPublicKey | ed25519.Ed25519PublicKey
+Key = ec.EllipticCurvePublicKey | rsa.RSAPublicKey
 
 _SIGSTORE_BUNDLE = "application/vnd.dev.sigstore.bundle"
 _STATEMENT = b"application/vnd.in-toto+json"
@@ -55,7 +55,7 @@ def public_key(pem: bytes) -> Key:
     with suppress(ValueError, UnsupportedAlgorithm):
         if isinstance(key := serialization.load_pem_public_key(pem), Key):
             return key
-    raise ValueError("is not an ECDSA, RSA or Ed25519 public key in PEM, such as cosign.pub")
+    raise ValueError("is not an ECDSA or RSA public key in PEM, such as cosign.pub")
 
 
 def signatures_of(digest: str, client: Repository) -> Iterator[Signature]:
@@ -73,11 +73,11 @@ def signatures_of(digest: str, client: Repository) -> Iterator[Signature]:
 
 
 def _verify(key: Key, signature: bytes, signed: bytes) -> None:
-    if isinstance(key, ec.EllipticCurvePublicKey):
-        by_curve = {384: hashes.SHA384(), 521: hashes.SHA512()}
-        with suppress(InvalidSignature):
-            return key.verify(signature, signed, ec.ECDSA(hashes.SHA256()))
-        return key.verify(signature, signed, ec.ECDSA(by_curve.get(key.key_size, hashes.SHA256())))
     if isinstance(key, rsa.RSAPublicKey):
         return key.verify(signature, signed, padding.PKCS1v15(), hashes.SHA256())
-    return key.verify(signature, signed)
+    # Earlier versions of cosign took SHA-256 for every curve.
+    with suppress(InvalidSignature):
+        return key.verify(signature, signed, ec.ECDSA(hashes.SHA256()))
+    return key.verify(
+        signature, signed, ec.ECDSA(hashes.SHA384() if key.key_size == 384 else hashes.SHA512())
+    )
