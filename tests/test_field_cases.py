@@ -10,6 +10,21 @@ from tests.support.cli import run
 # The exit status of each command, what their output must hold, and what it must not.
 CASES = {
     "audit-hides-drift": (0, ["grove-topology does not exist", "has the levels x.io/WRONG"], []),
+    "capi-machine-infra-removed": (1, ["error[capi-template-kinds-kept]", "to none"], []),
+    "capi-pending-hook": (1, ["error[capi-upgrade-hook-done]"], []),
+    "capi-placeholder-hint": (1, ["unrendered clusterctl template"], ["without quotes"]),
+    "capi-status-versions-only": (0, ["no findings"], ["skipped"]),
+    "slurm-blocks-paired-across-spines": (
+        0,
+        ["gpu[31-32]\nBlockName=empty1\nBlockName=r4", "BlockSizes=2,4\n"],
+        [],
+    ),
+    "slurm-fabrics-joined": (0, ["SwitchName=ib1", "SwitchName=ib2"], ["root"]),
+    "slurm-first-file-needs-ready-pods": (
+        0,
+        ["SwitchName=no-topology Nodes=", "is a placeholder"],
+        ["error"],
+    ),
     "change-deletes-topology": (1, ["base/t.yaml:4:9: error[topology-in-use]"], []),
     "constraint-would-be-pruned": (
         1,
@@ -60,12 +75,15 @@ CASES = {
     "set-name-with-dot": (1, ["set.yaml:4:9: error[set-name-makes-service]"], []),
     "unlabelled-gpu-node-hidden": (0, ["x.io/rack: gpu-unlabelled"], ["cpu0"]),
 }
+# For a case that asks for a way to get its answer, and not for another default.
+ADDED_OPTIONS = {"slurm-fabrics-joined": " --set slinky.joinTops=false"}
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_case(name):
     folder, (status, present, absent) = shared(f"cases/field/{name}"), CASES[name]
     commands = (folder / "cmd").read_text().replace("topoguard audit", "topoguard audit --healthy").split(";")
+    commands[-1] += ADDED_OPTIONS.get(name, "")
     results = [run(*shlex.split(command)[1:], cwd=folder) for command in commands]
     output = "".join(result.output for result in results)
     assert {result.exit_code for result in results} == {status}, output

@@ -2,9 +2,15 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
 _FEW = 5
+# A variable that was to be filled in before the file is applied, and what to say where it breaks something.
+PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]\w*[-:=}]")
+UNRENDERED = (
+    "this is an unrendered clusterctl template: check the output of clusterctl generate, or of envsubst"
+)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

@@ -65,3 +65,43 @@ spec:
       params: {clusterAPI.topologyEnabled: false}
       set: {metadata.namespace: team}
       expect: {findings: []}
+
+    - name: the control plane's machines cannot go
+      set: {spec.controlPlane.machineInfrastructure: null}
+      setOld: {}
+      expect: {findings: [{rule: capi-template-kinds-kept, message: to none}]}
+    - name: nor come
+      setOld: {spec.controlPlane.machineInfrastructure: null}
+      expect: {findings: [{rule: capi-template-kinds-kept, fieldPath: spec.controlPlane.machineInfrastructure}]}
+    - name: kinds that are no templates
+      set: {spec.infrastructure.templateRef.kind: MetalCluster, "spec.workers.machinePools[0].bootstrap.templateRef.kind": Template}
+      expect:
+        findings:
+          - {rule: capi-template-kind-valid, fieldPath: spec.infrastructure.templateRef.kind}
+          - {rule: capi-template-kind-valid, fieldPath: "spec.workers.machinePools[0].bootstrap.templateRef.kind"}
+    - name: autoscaling a class whose replicas a Cluster sets
+      set: {"spec.workers.machineDeployments[0].metadata.annotations": {cluster.x-k8s.io/cluster-api-autoscaler-node-group-min-size: "1"}}
+      setOld: {}
+      expect: {findings: [{rule: capi-autoscaler-not-imposed, message: set by Cluster fleet/train}]}
+    - name: variables that are reserved, dotted or repeated
+      set:
+        spec.variables:
+          - &text {name: builtin, schema: {openAPIV3Schema: {type: string}}}
+          - {<<: *text, name: a.b}
+          - {<<: *text, name: c}
+          - {<<: *text, name: c}
+      expect:
+        findings:
+          - {rule: capi-definition-name-valid, message: it is reserved}
+          - {rule: capi-definition-name-valid, fieldPath: "spec.variables[1].name"}
+          - {rule: capi-definition-unique, fieldPath: "spec.variables[3].name"}
+    - name: defaults that do not fit, and a rule that does not compile
+      set:
+        spec.variables[0].schema.openAPIV3Schema.default: west
+        spec.variables[1].schema.openAPIV3Schema.x-kubernetes-validations: [{rule: "self >"}]
+        spec.variables[2].schema.openAPIV3Schema.properties.mtu.default: 100
+      expect:
+        findings:
+          - {rule: capi-definition-valid, message: "default: 'west' is not one of"}
+          - {rule: capi-definition-valid, message: "'image'"}
+          - {rule: capi-definition-valid, message: "properties.mtu.default: 100 is less"}

@@ -14,7 +14,8 @@ spec:
         {
           'name': object.metadata.namespace + '/' + object.metadata.?name.orValue(''),
           'version': model.withV(object.spec.topology.?version.orValue('')),
-          'workers': model.workersIn(object.spec.topology, '').map(worker, [worker.list, worker.?class.orValue('')])
+          'workers': model.workersIn(object.spec.topology, '').map(worker, [worker.list, worker.?class.orValue('')]),
+          'sized': object.spec.topology.?workers.machineDeployments.orValue([]).map(worker, has(worker.replicas), worker.?class.orValue(''))
         }
       indexes:
         class: model.qualified(model.classRef(object))
@@ -29,11 +30,20 @@ spec:
       expression: inputs.clusters.lookup('class', model.qualified(oldObject.metadata))
     - name: versions
       expression: variables.class.versions
+    - name: definitions
+      expression: >-
+        object.?spec.variables.orValue([]).transformList(i, definition, definition.merge({'path': 'spec.variables[%d]'.format([i])}))
+    - name: definitionsByName
+      expression: variables.definitions.groupBy(definition, definition.name)
 
   functions:
     - name: usersOf
       parameters: [worker]
       expression: variables.users.map(cluster, [worker.list, worker.class] in cluster.workers, cluster.name)
+    - name: sizersOf
+      description: The Clusters that set replicas for a worker of this class.
+      parameters: [worker]
+      expression: variables.users.map(cluster, worker.class in cluster.sized, cluster.name)
     - name: follows
       description: Whether a version is a step up from the one before, by one minor version at most.
       parameters: [earlier, later]
@@ -56,6 +66,40 @@ spec:
       message: the ${worker.list} class '${worker.class}' is defined more than once
       fieldPath: ${worker.path}.class
       hint: rename one of them
+
+    - id: capi-template-kind-valid
+      description: A class refers to templates, whose kinds end in Template.
+      forEach: template in variables.class.templates + variables.class.bootstrapTemplates
+      expression: template.kind.matches('.Template$')
+      message: "${template.kind} is not the kind of a template: it must be a name followed by Template"
+      fieldPath: ${template.path}.kind
+      hint: refer to the template that objects of that kind are made from
+
+    - id: capi-definition-name-valid
+      description: A variable's name is not empty, not builtin, and has no dot.
+      forEach: definition in variables.definitions
+      expression: "!(definition.name in ['', 'builtin']) && !definition.name.contains('.')"
+      message: >-
+        '${definition.name}' cannot be the name of a variable${definition.name == 'builtin' ? ': it is reserved' : ''}
+      fieldPath: ${definition.path}.name
+      hint: choose another name, with no dot
+
+    - id: capi-definition-unique
+      description: A class defines each variable once.
+      forEach: definition in variables.definitions
+      expression: model.isFirst(definition, variables.definitionsByName[definition.name])
+      message: the variable '${definition.name}' is defined more than once
+      fieldPath: ${definition.path}.name
+      hint: keep one of them
+
+    - id: capi-definition-valid
+      description: Each default in a variable's schema fits it, and each of its rules compiles.
+      forEach: definition in variables.definitions
+      expression: openapi.schemaFaults(definition.schema.openAPIV3Schema) == []
+      message: >-
+        the schema of the variable '${definition.name}' is faulty:
+        ${openapi.schemaFaults(definition.schema.openAPIV3Schema).join('; ')}
+      fieldPath: ${definition.path}.schema.openAPIV3Schema
 
     - id: capi-class-versions-valid
       description: Each of kubernetesVersions is a full semantic version.
@@ -94,8 +138,18 @@ spec:
       fieldPath: spec.workers.${worker.list}
       hint: move those workers to another class first
 
+    - id: capi-autoscaler-not-imposed
+      description: A worker class has no autoscaler annotations while a Cluster sets replicas for it.
+      operations: [UPDATE]
+      forEach: worker in variables.class.workers.filter(worker, worker.list == 'machineDeployments' && worker.autoscaled)
+      expression: sizersOf(worker) == []
+      message: the class '${worker.class}' has autoscaler annotations, but its replicas are set by Cluster
+      names: sizersOf(worker)
+      fieldPath: ${worker.path}
+      hint: remove replicas from those workers first
+
     - id: capi-template-kinds-kept
-      description: Infrastructure and control plane templates keep their group and kind.
+      description: Infrastructure and control plane templates keep their group and kind, and machineInfrastructure neither comes nor goes.
       operations: [UPDATE]
       forEach: template in model.templateKinds(variables.oldClass, variables.class)
       expression: template.old == template.new

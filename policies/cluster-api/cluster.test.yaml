@@ -12,7 +12,7 @@ spec:
   cases:
     - {name: a sound Cluster, expect: {allowed: true, findings: []}}
     - {name: it stays sound, operation: AUDIT, expect: {findings: []}}
-    - {name: no topology, params: {clusterAPI.topologyEnabled: false}, set: {spec: null}, expect: {matched: false}}
+    - {name: no topology, params: {clusterAPI.topologyEnabled: false}, set: {spec: null}, expect: {findings: []}}
     - name: Cluster API's own gate is off
       params: {clusterAPI.topologyEnabled: false}
       expect: {allowed: false, findings: [capi-topology-enabled]}
@@ -73,3 +73,21 @@ spec:
       object: testdata/v1beta1-cluster.yaml
       set: {"spec.topology.workers.machineDeployments[0].replicas": 2}
       expect: {findings: [capi-replicas-or-autoscaler]}
+
+    - {name: the longest name, set: {metadata.name: a123456789b123456789c123456789d123456789e123456789f123456789g12}, expect: {findings: []}}
+    - name: a longer one, even with no topology
+      set: {metadata.name: a123456789b123456789c123456789d123456789e123456789f123456789g123, spec: null}
+      expect: {findings: [{rule: capi-cluster-name-valid, message: has 64 characters}]}
+    - {name: two upgrades at once, set: {metadata.annotations: {topology.cluster.x-k8s.io/upgrade-concurrency: "2"}}, expect: {findings: []}}
+    - name: none at once
+      set: {metadata.annotations: {topology.cluster.x-k8s.io/upgrade-concurrency: "0"}}
+      expect: {findings: [capi-upgrade-concurrency-valid]}
+    - name: half of them at once
+      set: {metadata.annotations: {topology.cluster.x-k8s.io/upgrade-concurrency: 50%}}
+      expect: {findings: [capi-upgrade-concurrency-valid]}
+    - name: a template's variable in a name
+      set: {metadata.name: "${CLUSTER_NAME}"}
+      expect: {findings: [{rule: capi-template-rendered, fieldPath: metadata.name}]}
+    - name: and in a number
+      set: {"spec.topology.workers.machineDeployments[0].replicas": "${WORKERS:=1}"}
+      expect: {findings: [{rule: field-type, hint: unrendered clusterctl template}]}

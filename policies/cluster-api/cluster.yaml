@@ -95,3 +95,11 @@ spec:
       message: ClusterClass ${model.qualified(state.class)} does not offer ${state.version}
       fieldPath: spec.topology.version
       hint: use one of ${state.class.versions}
+
+    - id: capi-upgrade-concurrency-valid
+      description: The upgrade concurrency is a whole number of 1 or more.
+      expression: >-
+        model.annotations(object)[?'topology.cluster.x-k8s.io/upgrade-concurrency'].orValue('1').matches('^[+]?0*[1-9][0-9]{0,17}$')
+      message: the upgrade concurrency must be a whole number of 1 or more
+      fieldPath: metadata.annotations["topology.cluster.x-k8s.io/upgrade-concurrency"]
+      hint: remove it to upgrade one MachineDeployment at a time

@@ -175,10 +175,16 @@ spec:
       parameters: [class, list]
       expression: class.workers.map(worker, worker.list == list, worker.class)
     - name: templateKinds
-      description: The old and new kind of each template that two summaries share. Bootstrap templates are free to change.
+      description: >-
+        The old and new kind of each template that two summaries share, and of the control plane's machines if only one
+        has those. Bootstrap templates are free to change.
       parameters: [before, after]
       expression: >-
         after.templates.map(new, before.templates.map(old,
           old.role == new.role,
           {'role': new.role, 'path': new.path, 'old': old.kind + '.' + old.group, 'new': new.kind + '.' + new.group}
         )).flatten()
+        + cel.bind(kinds, [before, after].map(class, class.templates
+            .map(template, template.role == 'control plane machines', template.kind + '.' + template.group)[?0].orValue('none')),
+          (kinds[0] == 'none') == (kinds[1] == 'none') ? [] :
+            [{'role': 'control plane machines', 'path': 'spec.controlPlane.machineInfrastructure', 'old': kinds[0], 'new': kinds[1]}])

@@ -30,7 +30,13 @@ spec:
     - name: providers
       description: Templates and control planes. Of a template, only its existence matters.
       groups: [infrastructure.cluster.x-k8s.io, bootstrap.cluster.x-k8s.io, controlplane.cluster.x-k8s.io]
-      projection: "{?'wanted': object.?spec.version, ?'running': object.?status.version}"
+      projection: >-
+        {
+          ?'wanted': object.?spec.version,
+          ?'running': object.?status.version,
+          ?'versions': object.?status.versions.optMap(all,
+            type(all) == list ? all.map(entry, type(entry) == map, entry.?version.orValue('')) : [])
+        }
 
   variables:
     - name: providerGroups

@@ -34,7 +34,10 @@ spec:
           spec:
             infrastructure: {templateRef: {apiVersion: infrastructure.cluster.x-k8s.io/v1, kind: CloudClusterTemplate, name: x}}
       setOld: {spec.topology.classRef.name: cloud}
-      expect: {findings: [{rule: capi-new-class-compatible, message: infrastructure from CloudClusterTemplate}]}
+      expect:
+        findings:
+          - {rule: capi-new-class-compatible, message: infrastructure from CloudClusterTemplate}
+          - {rule: capi-new-class-compatible, message: control plane machines from none to MetalMachineTemplate}
 
     - {name: one minor up, set: *next, setOld: {}, expect: {findings: []}}
     - {name: a patch down, set: {spec.topology.version: v1.31.1}, setOld: {}, expect: {findings: [capi-no-downgrade]}}
@@ -84,3 +87,28 @@ spec:
       set: *next
       setOld: *provisioned
       expect: {findings: [], skipped: [capi-control-plane-settled]}
+    - name: a control plane that reports only its versions
+      state: [{<<: *plane, status: {versions: [{version: v1.31.2, replicas: 3}]}}]
+      set: *next
+      setOld: *provisioned
+      expect: {findings: [], skipped: []}
+    - name: one of which is earlier
+      state: [{<<: *plane, status: {version: v1.31.2, versions: [{version: v1.31.2}, {version: v1.30.0}]}}]
+      set: *next
+      setOld: *provisioned
+      expect: {findings: [capi-control-plane-settled]}
+    - name: or none
+      state: [{<<: *plane, status: {versions: []}}]
+      set: *next
+      setOld: *provisioned
+      expect: {findings: [capi-control-plane-settled]}
+
+    - name: a pending hook, which the manifest does not repeat
+      set: *next
+      setOld: &pending {metadata.annotations: {runtime.cluster.x-k8s.io/pending-hooks: "AfterClusterUpgrade,Other"}}
+      expect: {findings: [capi-upgrade-hook-done]}
+    - {name: it holds up no other change, set: *pending, setOld: *pending, expect: {findings: []}}
+    - name: nor does another hook hold up an upgrade
+      set: {<<: *next, metadata.annotations: {runtime.cluster.x-k8s.io/pending-hooks: AfterControlPlaneInitialized}}
+      setOld: {}
+      expect: {findings: []}

@@ -115,17 +115,31 @@ spec:
       hint: go to a version below ${variables.ceiling} first, or list kubernetesVersions in the ClusterClass
 
     - id: capi-control-plane-settled
-      description: The control plane runs the present version before the next upgrade starts.
+      description: The control plane runs the present version, by status.versions or else status.version, before the next upgrade.
       operations: [UPDATE]
       when: variables.checked && has(oldObject.spec.controlPlaneRef)
       skip: {when: "!variables.controlPlane.hasValue()", reason: the control plane is not in view}
       expression: >-
         cel.bind(plane, variables.controlPlane.value(),
           model.withV(plane.?wanted.orValue('')) == variables.oldVersion
-          && model.isVersion(plane.?running.orValue('')) && !model.release(plane.running).isLessThan(model.release(variables.oldVersion)))
+          && optional.ofNonZeroValue(plane.?versions.orValue([])).orValue([plane.?running.orValue('')]).all(running,
+            model.isVersion(running) && !model.release(running).isLessThan(model.release(variables.oldVersion))))
       message: the version cannot change until the control plane runs ${variables.oldVersion}
       fieldPath: spec.topology.version
       hint: wait until ${oldObject.spec.controlPlaneRef.kind} ${oldObject.spec.controlPlaneRef.name} is provisioned and upgraded
+
+    - id: capi-upgrade-hook-done
+      description: The AfterClusterUpgrade hook of the previous upgrade is no longer pending.
+      operations: [UPDATE]
+      when: variables.checked
+      # A manifest lacks what a controller has written, and applying it keeps that.
+      expression: >-
+        cel.bind(key, 'runtime.cluster.x-k8s.io/pending-hooks',
+          !('AfterClusterUpgrade' in model.annotations(object)[?key]
+            .or(has(request.uid) ? optional.none() : model.annotations(oldObject)[?key]).orValue('').split(',')))
+      message: the version cannot change while the AfterClusterUpgrade hook is pending
+      fieldPath: spec.topology.version
+      hint: wait until the runtime extension has answered that hook
 
     - id: capi-workers-settled
       description: Every MachineDeployment has the present version before the next upgrade starts.

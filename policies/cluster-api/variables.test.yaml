@@ -60,3 +60,37 @@ spec:
           spec: {patches: [{name: more, external: {discoverVariablesExtension: discover}}]}
       set: *noWorkers
       expect: *unchecked
+
+    - name: formats and rules
+      state:
+        - &ruled
+          <<: *stored
+          metadata: {name: gpu, namespace: fleet}
+          spec:
+            variables:
+              - {name: range, schema: {openAPIV3Schema: {type: string, format: cidr}}}
+              - name: region
+                schema:
+                  openAPIV3Schema:
+                    type: string
+                    x-kubernetes-validations:
+                      - {rule: self.endsWith('th'), message: is no compass point}
+                      - {rule: self == oldSelf, message: cannot move}
+      set: {<<: *noWorkers, spec.topology.variables: [{name: range, value: 10.0.0.0/33}, {name: region, value: up}]}
+      expect:
+        findings:
+          - {rule: capi-variable-valid, message: not of the format cidr}
+          - {rule: capi-variable-valid, message: is no compass point}
+    - name: a rule compares with the stored value, wherever that was in the list
+      state: [*ruled]
+      set: {<<: *noWorkers, spec.topology.variables: [{name: range, value: 10.0.0.0/8}, {name: region, value: south}]}
+      setOld: {}
+      expect: {findings: [{rule: capi-variable-valid, message: cannot move}]}
+    - name: a value that stays is not held to a later rule
+      state: [*ruled]
+      set: &stays {<<: *noWorkers, spec.topology.variables: [{name: region, value: up}]}
+      setOld: *stays
+      expect: {findings: []}
+    - name: a template's variable as a value
+      set: {"spec.topology.variables[0].value": "${REGION}"}
+      expect: {findings: [{rule: capi-variable-valid, hint: unrendered clusterctl template}]}

@@ -10,22 +10,33 @@ spec:
 
   functions:
     - name: valuesIn
-      parameters: [values, path]
+      description: The `holder` says whose they are, however the workers are ordered.
+      parameters: [values, path, holder]
       expression: >-
-        values.orValue([]).transformList(i, given, given.merge({'list': path, 'path': '%s[%d]'.format([path, i])}))
+        values.orValue([]).transformList(i, given, given.merge({'list': path, 'holder': holder, 'path': '%s[%d]'.format([path, i])}))
+    - name: valuesOf
+      description: A topology's own values, then the overrides of its control plane and workers.
+      parameters: [topology]
+      expression: >-
+        valuesIn(topology.?variables, 'spec.topology.variables', 'cluster')
+        + valuesIn(topology.?controlPlane.variables.overrides, 'spec.topology.controlPlane.variables.overrides', 'controlPlane')
+        + model.workersIn(topology, 'spec.topology').map(worker,
+            valuesIn(worker.?variables.overrides, worker.path + '.variables.overrides', worker.list + '/' + worker.name)).flatten()
     - name: schemaErrors
       parameters: [given]
-      expression: openapi.validate(given.?value.orValue(null), variables.definitions[given.name].schema)
+      expression: >-
+        openapi.refusals(given.?value.orValue(null), variables.definitions[given.name].schema,
+          variables.oldValues[?(given.holder + '/' + given.name)][?0].?value.orValue(null))
 
   variables:
     - name: definitions
       expression: state.class.variables
     - name: values
-      description: The topology's own values, then the overrides of its control plane and workers.
+      expression: valuesOf(state.topology)
+    - name: oldValues
+      description: For a schema's rules that compare with oldSelf.
       expression: >-
-        valuesIn(state.topology.?variables, 'spec.topology.variables')
-        + valuesIn(state.topology.?controlPlane.variables.overrides, 'spec.topology.controlPlane.variables.overrides')
-        + state.workers.map(worker, valuesIn(worker.?variables.overrides, worker.path + '.variables.overrides')).flatten()
+        oldObject == null ? {} : valuesOf(oldObject.?spec.topology.orValue({})).groupBy(given, given.holder + '/' + given.name)
     - name: valuesByName
       expression: variables.values.groupBy(given, given.list + '/' + given.name)
 
@@ -66,10 +77,12 @@ spec:
       hint: keep one of them
 
     - id: capi-variable-valid
-      description: Each value fits its schema, once the schema's defaults are filled in.
+      description: Each value fits its schema, with its formats and rules, once the schema's defaults are filled in.
       skip: *unreconciled
       forEach: given in variables.values.filter(given, given.name in variables.definitions)
       expression: schemaErrors(given) == []
       message: "the variable '${given.name}' does not fit its schema: ${schemaErrors(given).join('; ')}"
       fieldPath: ${given.path}.value
-      hint: the schema is in ClusterClass ${model.qualified(state.class)}
+      hint: >-
+        ${'%s'.format([given.?value.orValue(null)]).matches('[$][{][A-Z]') ? 'if this is an unrendered clusterctl template, render it; '
+          : ''}the schema is in ClusterClass ${model.qualified(state.class)}

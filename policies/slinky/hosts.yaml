@@ -3,7 +3,7 @@ kind: Library
 metadata: {name: slinky-hosts}
 spec:
   description: The Nodes that Slurm could use, with their tier labels and the names that Slurm knows them by.
-  imports: [cluster-nodes as cluster, slinky-members as members, slinky-tiers as network]
+  imports: [cluster-nodes as cluster, slinky-members as members, slinky-names as naming, slinky-tiers as network]
 
   parameters:
     - name: slinky.nodeNames
@@ -74,7 +74,7 @@ spec:
       expression: >-
         members.ready.transformList(name, ready, ready, cel.bind(labels, variables.tierLabels[?name].orValue({}), {
           'name': name,
-          'slurmNames': params.slinky.nodeNames == 'nodes' ? [name]
+          'slurmNames': params.slinky.nodeNames == 'nodes' ? [naming.slurmName(name)]
             : variables.podsByNode[?name].orValue([]).map(pod, pod.name).distinct(),
           'labels': labels,
           'badTiers': network.tiers.filter(key, labels[?key].orValue('') == '')

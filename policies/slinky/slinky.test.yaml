@@ -122,6 +122,70 @@ spec:
                 BlockName=r1 Nodes=gpu[01-02]
                 BlockName=r2 Nodes=gpu[03,05]
                 BlockSizes=2,4
+    - name: a Node that is down keeps its block's size, and a rack that is down its position
+      params: {slinky.format: block}
+      state:
+        - {<<: *notReady, metadata: {name: gpu01, labels: {rack: r1, spine: s1}}}
+        - {<<: *notReady, metadata: {name: gpu02, labels: {rack: r1, spine: s1}}}
+        - {<<: *notReady, metadata: {name: gpu03, labels: {rack: r2, spine: s1}}}
+      expect: {outputs: [{data: {topology.conf: "BlockName=r1\nBlockName=r2 Nodes=gpu05\nBlockSizes=2,4\n"}}]}
+    - name: a spine's blocks are padded, so that none is paired with another's
+      params: {slinky.format: block}
+      state: &early
+        - {<<: *node, metadata: {name: gpu07, labels: {rack: r0, spine: s0}}}
+        - {<<: *node, metadata: {name: gpu08, labels: {rack: r0, spine: s0}}}
+      expect:
+        findings: []
+        outputs:
+          - data:
+              topology.conf: |
+                BlockName=r0 Nodes=gpu[07-08]
+                BlockName=empty1
+                BlockName=r1 Nodes=gpu[01-02]
+                BlockName=r2 Nodes=gpu[03,05]
+                BlockSizes=2,4
+    - name: or the sizes stop
+      params: {slinky.format: block, slinky.padBlocks: false}
+      state: *early
+      expect:
+        outputs:
+          - data:
+              topology.conf: |
+                BlockName=r0 Nodes=gpu[07-08]
+                BlockName=r1 Nodes=gpu[01-02]
+                BlockName=r2 Nodes=gpu[03,05]
+                BlockSizes=2
+    - name: a rack that has only begun to register
+      params: {slinky.format: block}
+      state: [{<<: *node, metadata: {name: gpu09, labels: {rack: r3, spine: s1}}}]
+      expect: {findings: [{rule: slinky-blocks-alike, message: "most blocks have 2 Nodes, but the smallest of these sets BlockSizes: s1.r3 (1)"}]}
+    - name: fabrics that are not connected
+      params: {slinky.tiers: [rack], slinky.joinTops: false}
+      expect: {outputs: [{data: {topology.conf: "SwitchName=r1 Nodes=gpu[01-02]\nSwitchName=r2 Nodes=gpu[03,05]\n"}}]}
+    - name: tiers upside down
+      params: {slinky.tiers: [spine, rack]}
+      expect: {findings: [{rule: slinky-tiers-in-order, message: spine is taken to be closer than rack}]}
+    - name: a name with dots
+      params: {slinky.tiers: [spine]}
+      state: &dotted [{<<: *node, metadata: {name: gpu04.example.com, labels: {spine: s1}}}]
+      expect: {findings: [{rule: slinky-name-has-dots, message: "dot: gpu04.example.com"}]}
+    - {name: which Slurm has whole, params: {slinky.tiers: [spine], slinky.dots: keep}, state: *dotted, expect: {findings: []}}
+    - name: or cut, unless an annotation names it
+      params: {slinky.tiers: [spine], slinky.dots: cut}
+      state:
+        - {<<: *node, metadata: {name: gpu04.example.com, labels: {spine: s1}}}
+        - {<<: *node, metadata: {name: x.y, labels: {spine: s1}, annotations: {nodeset.slinky.slurm.net/hostname-override: gpu06}}}
+        - {<<: *node, metadata: {name: twin.east, labels: {spine: s1}}}
+        - {<<: *node, metadata: {name: twin.west, labels: {spine: s1}}}
+      expect:
+        findings: [slinky-name-unique, slinky-name-unique]
+        outputs: [{data: {topology.conf: "SwitchName=s1 Nodes=gpu[01-06]\n"}}]
+    - name: a file that is nearly too large
+      params: {slinky.configMap.maxBytes: 100}
+      expect: {findings: [slinky-file-has-room], outputs: *usual}
+    - name: and one that is
+      params: {slinky.configMap.maxBytes: 80}
+      expect: {findings: [slinky-file-fits], outputs: []}
     - name: topology.yaml
       params: {slinky.format: yaml, slinky.yamlTopologies: [block, flat], slinky.blockSizes: [1, 4], slinky.tiers: [spine]}
       expect:
@@ -208,3 +272,26 @@ spec:
         - *second
         - {<<: *second, metadata: {namespace: slurm, name: moved, labels: *slurmd}, spec: {nodeName: a, hostname: gpu-1}}
       expect: {findings: [slinky-name-unique, slinky-name-unique], outputs: *firstOnly}
+    - name: with no slurmd Ready, a first file lets Slinky start
+      state: &down [{<<: *pod, metadata: {namespace: slurm, name: first, labels: *slurmd}, spec: {nodeName: a}, status: {}}]
+      expect:
+        allowed: true
+        findings: [slinky-node-runs-slurmd, slinky-node-runs-slurmd, slinky-first-file]
+        outputs: [{data: {topology.conf: "SwitchName=no-topology Nodes=no-slurmd-yet\n"}}]
+    - name: even before any Node has the labels
+      params: {slinky.tiers: [spine], slinky.format: block}
+      state: *down
+      expect:
+        findings: [slinky-node-runs-slurmd, slinky-node-runs-slurmd, slinky-first-file, slinky-tiers-on-nodes]
+        outputs: [{data: {topology.conf: "BlockName=no-topology Nodes=no-slurmd-yet\nBlockSizes=1\n"}}]
+    - name: but it never replaces a real one
+      state:
+        - {<<: *pod, metadata: {namespace: slurm, name: first}}
+        - {apiVersion: v1, kind: ConfigMap, metadata: {namespace: slurm, name: slurm-topology}, data: {topology.conf: real}}
+      expect:
+        findings: [slinky-node-runs-slurmd, slinky-node-runs-slurmd, {rule: slinky-has-switches, hint: a Ready slurmd pod}]
+        outputs: []
+    - name: a block has a place for each slurmd, Ready or not, and for each Node with none
+      params: {slinky.format: block}
+      state: [{<<: *second, spec: {nodeName: a, hostname: gpu-1}, status: {}}]
+      expect: {outputs: [{data: {topology.conf: "BlockName=r1 Nodes=gpu-0\nBlockSizes=3\n"}}]}

@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: slinky}
 spec:
   description: Keeps Slurm's topology file true, and gives a reason for each Node that it leaves out.
-  imports: [slinky-hosts as fleet, slinky-members as members, slinky-tiers as network]
+  imports: [slinky-hosts as fleet, slinky-members as members, slinky-places as places, slinky-tiers as network]
 
   parameters:
     - name: slinky.missingLabels
@@ -45,6 +45,18 @@ spec:
       validations:
         - expression: slurm.isBlockSizes(params.slinky.blockSizes)
           message: each size must be the one before times a power of two, from 1 or more up to 32768 times the first
+    - name: slinky.padBlocks
+      type: boolean
+      default: true
+      description: Add empty blocks so that no larger block spans two parents. If false, the sizes stop where one would.
+    - name: slinky.joinTops
+      type: boolean
+      default: true
+      description: Put a root above the top tier. If false, each top is a fabric of its own, which no job leaves.
+    - name: slinky.configMap.maxBytes
+      type: integer
+      default: 1048576
+      description: The room for the file. Lower it if the ConfigMap holds other files too.
     - name: slinky.configMap.namespace
       type: string
       default: slurm
@@ -65,6 +77,14 @@ spec:
         - expression: params.slinky.configMap.key.matches('^([.]?[-_A-Za-z0-9][-._A-Za-z0-9]{0,251})?$')
           message: give a file name
 
+  inputs:
+    - name: stored
+      resource: {apiVersion: v1, kind: ConfigMap}
+      enabled: params.slinky.nodeNames == 'pods'
+      namespace: ${params.slinky.configMap.namespace}
+      objectName: ${params.slinky.configMap.name}
+      projection: object.?data.orValue({})
+
   variables:
     - name: mode
       expression: params.slinky.missingLabels
@@ -83,12 +103,23 @@ spec:
         network.tiers != [] && variables.eligible != []
         && (variables.mode != 'fail' || variables.slurmNodes.all(node, node.badTiers == []))
     - name: file
+      expression: "fileOf(topology.graph(variables.eligible, network.tiers), variables.hasBlocks ? places.graph : {})"
+    - name: hasBlocks
+      expression: params.slinky.format == 'block' || params.slinky.format == 'yaml' && 'block' in params.slinky.yamlTopologies
+    - name: firstFile
+      description: Slurm only logs a name that it does not know.
+      expression: "fileOf({'domains': [], 'unplaced': ['no-slurmd-yet']}, {})"
+    - name: starting
+      description: Slinky starts no slurmd until the file exists. A file that is there already is better than the first.
       expression: >-
-        cel.bind(graph, topology.graph(variables.eligible, network.tiers),
-        cel.bind(options, {'unplaced': params.slinky.fallbackSwitch, 'blockSizes': params.slinky.blockSizes},
-          params.slinky.format == 'tree' ? slurm.treeConf(graph, options)
-          : params.slinky.format == 'block' ? slurm.blockConf(graph, options)
-          : slurm.topologyYaml(graph, params.slinky.yamlTopologies, options)))
+        params.slinky.nodeNames == 'pods' && network.tiers != [] && fleet.hosts == []
+        && inputs.stored.get(params.slinky.configMap.namespace, params.slinky.configMap.name)[?variables.key]
+          .orValue(variables.firstFile) == variables.firstFile
+    - name: blocksBySize
+      expression: places.leaves.groupBy(leaf, size(leaf.members))
+    - name: usualSize
+      description: Of several that are as common, the largest.
+      expression: variables.blocksBySize.keys().sort().sortBy(count, size(variables.blocksBySize[count])).last().orValue(0)
     - name: key
       expression: >-
         params.slinky.configMap.key != '' ? params.slinky.configMap.key
@@ -98,6 +129,27 @@ spec:
     - name: labelFaults
       parameters: [node]
       expression: "node.badTiers.map(key, 'label ' + key + (key in node.labels ? ' is empty or invalid' : ' is missing'))"
+    - name: fileOf
+      parameters: [graph, all]
+      expression: >-
+        cel.bind(options, {
+            'unplaced': params.slinky.fallbackSwitch, 'root': params.slinky.joinTops, 'places': all,
+            'blockSizes': params.slinky.blockSizes, 'pad': params.slinky.padBlocks
+          },
+          params.slinky.format == 'tree' ? slurm.treeConf(graph, options)
+          : params.slinky.format == 'block' ? slurm.blockConf(graph, options)
+          : slurm.topologyYaml(graph, params.slinky.yamlTopologies, options))
+    - name: folded
+      description: Of Nodes with a `name` and a `cause`, a finding's worth each; or one for all, where many share a cause.
+      parameters: [nodes]
+      expression: >-
+        nodes.groupBy(node, node.cause).transformList(cause, alike, size(alike) <= 10
+          ? alike.map(node, {'who': 'Node %s is'.format([node.name]), 'key': node.name, 'cause': cause, 'names': []})
+          : [{'who': '%d Nodes are'.format([size(alike)]), 'key': cause, 'cause': cause + ' on', 'names': alike.map(node, node.name)}]
+        ).flatten()
+    - name: unlabelled
+      parameters: []
+      expression: "folded(variables.slurmNodes.map(node, node.badTiers != [], {'name': node.name, 'cause': labelFaults(node).join(', ')}))"
 
   rules:
     - id: slinky-grove-topology
@@ -112,18 +164,26 @@ spec:
     - id: slinky-node-ready
       description: A Node that is not Ready is left out.
       severity: warning
-      forEach: name in members.ready
-      expression: members.ready[name]
-      message: "Node ${name} is left out: it is not Ready"
+      forEach: "found in folded(members.ready.transformList(name, ready, !ready, {'name': name, 'cause': ''}))"
+      expression: "false"
+      message: "${found.who} left out: ${found.names == [] ? 'it is not Ready' : 'they are not Ready:'}"
+      names: found.names
+      key: ${found.key}
+      measure: size(found.names)
       hint: to keep such Nodes in the file, set slinky.requireReady to false
 
     - id: slinky-node-runs-slurmd
       description: When names come from pods, a Node without one is left out.
       severity: info
       when: params.slinky.nodeNames == 'pods'
-      forEach: node in fleet.readyNodes
-      expression: node.slurmNames != []
-      message: "Node ${node.name} is left out: it has no Ready slurmd pod with a Slurm name"
+      forEach: "found in folded(fleet.readyNodes.map(node, node.slurmNames == [], {'name': node.name, 'cause': ''}))"
+      expression: "false"
+      message: >-
+        ${found.who} left out: ${found.names == [] ? 'it has no Ready slurmd pod with a Slurm name'
+          : 'there is no Ready slurmd pod with a Slurm name on'}
+      names: found.names
+      key: ${found.key}
+      measure: size(found.names)
       hint: check slinky.pods, or narrow slinky.nodeSelector
 
     - id: slinky-name-valid
@@ -137,42 +197,112 @@ spec:
     - id: slinky-name-unique
       description: A Slurm name that two Nodes claim is left out, since its place is not known.
       severity: warning
-      when: params.slinky.nodeNames == 'pods'
+      when: params.slinky.nodeNames == 'pods' || params.slinky.dots == 'cut'
       forEach: host in fleet.hosts
       expression: fleet.hostsByName[host.name].size() == 1
-      message: "Node ${host.node.name} is left out: a slurmd pod on another Node is also called '${host.name}'"
+      message: "Node ${host.node.name} is left out: the slurmd on another Node is also called '${host.name}'"
       hint: give each slurmd pod a Slurm name of its own
+
+    - id: slinky-name-has-dots
+      description: In Slinky's DaemonSet mode, Slurm knows a Node by its name up to the first dot.
+      severity: warning
+      when: params.slinky.nodeNames == 'nodes' && params.slinky.dots == ''
+      expression: "!variables.eligible.exists(host, host.name.contains('.'))"
+      message: "Slurm may not know these Nodes, since Slinky's DaemonSet mode cuts a name at its first dot:"
+      names: variables.eligible.map(host, host.name.contains('.'), host.name)
+      key: dots
+      hint: set slinky.dots to cut; or to keep, if Slurm has the whole names
 
     - id: slinky-node-labelled
       description: A Node needs every tier's label to have a place.
       severity: warning
       when: variables.mode != 'fail'
-      forEach: node in variables.slurmNodes
-      expression: node.badTiers == []
-      message: >-
-        Node ${node.name} is ${variables.mode == 'fallback' ? 'under ' + params.slinky.fallbackSwitch : 'left out'}:
-        ${labelFaults(node)}
+      forEach: found in unlabelled()
+      expression: "false"
+      message: "${found.who} ${variables.mode == 'fallback' ? 'under ' + params.slinky.fallbackSwitch : 'left out'}: ${found.cause}"
+      names: found.names
+      key: ${found.key}
+      measure: size(found.names)
       hint: &label label the Node, or narrow slinky.nodeSelector
 
     - id: slinky-all-nodes-labelled
       description: With slinky.missingLabels set to fail, one Node without a place stops the file from changing.
       when: variables.mode == 'fail'
-      forEach: node in variables.slurmNodes
-      expression: node.badTiers == []
-      message: "Node ${node.name} has no place, so no file is written: ${labelFaults(node)}"
+      forEach: found in unlabelled()
+      expression: "false"
+      message: "${found.who} without a place, so no file is written: ${found.cause}"
+      names: found.names
+      key: ${found.key}
+      measure: size(found.names)
       hint: *label
 
     - id: slinky-has-switches
       description: A file without switches stops slurmctld, so it is never written.
-      when: network.tiers != []
+      when: network.tiers != [] && !variables.starting
       expression: variables.eligible != []
       message: no Node is eligible, so no file is written
-      hint: a Node must match slinky.nodeSelector, be Ready, and have the labels of slinky.tiers (${network.tiers})
+      hint: >-
+        a Node must match slinky.nodeSelector, be Ready, ${params.slinky.nodeNames == 'pods' ? 'run a Ready slurmd pod, ' : ''}and
+        have the labels of slinky.tiers (${network.tiers})
+
+    - id: slinky-first-file
+      description: Until a slurmd pod is Ready, a file that names no real node lets Slinky start.
+      severity: info
+      expression: "!variables.starting"
+      message: no slurmd pod is Ready yet, so the file is a placeholder
+
+    - id: slinky-tiers-on-nodes
+      description: While the file is a placeholder, some Node already has every tier's label.
+      severity: warning
+      when: variables.starting
+      expression: places.leaves != []
+      message: no Node has all the labels of slinky.tiers (${network.tiers}), so the file will stay a placeholder
+      hint: *label
+
+    - id: slinky-tiers-in-order
+      description: The tiers go from the closest to the broadest, as the Nodes' labels nest.
+      severity: warning
+      when: size(network.tiers) > 1
+      forEach: i in places.inverted
+      expression: "false"
+      message: ${network.tiers[i]} is taken to be closer than ${network.tiers[i + 1]}, but on the Nodes it is the broader one
+      hint: "list ${network.fromGrove ? 'the levels from the broadest to the narrowest' : 'slinky.tiers with the closest to the node first'}"
+
+    - id: slinky-blocks-alike
+      description: The smallest block sets the size of all, so a job that fits a usual one could be spread over two.
+      severity: warning
+      when: variables.hasBlocks && params.slinky.blockSizes == [] && network.tiers != []
+      expression: variables.blocksBySize.all(count, count >= variables.usualSize)
+      message: "most blocks have ${variables.usualSize} Nodes, but the smallest of these sets BlockSizes:"
+      names: >-
+        places.leaves.map(leaf, size(leaf.members) < variables.usualSize, '%s (%d)'.format([leaf.path.join('.'), size(leaf.members)]))
+      key: sizes
+      hint: set slinky.blockSizes, or narrow slinky.nodeSelector
+
+    - id: slinky-file-has-room
+      description: The file takes at most four fifths of its ConfigMap.
+      severity: warning
+      when: variables.publishable && size(variables.file) <= params.slinky.configMap.maxBytes
+      expression: size(variables.file) * 5 <= params.slinky.configMap.maxBytes * 4
+      message: the file has ${size(variables.file)} bytes, and its ConfigMap holds ${params.slinky.configMap.maxBytes}
+      key: size
+      hint: &shorter names that differ only in their final number fold into ranges; slinky.dots can cut long ones
+
+    - id: slinky-file-fits
+      description: A file that its ConfigMap cannot hold is not written.
+      when: variables.publishable
+      expression: size(variables.file) <= params.slinky.configMap.maxBytes
+      message: >-
+        the file has ${size(variables.file)} bytes, and its ConfigMap holds ${params.slinky.configMap.maxBytes},
+        so it is not written
+      key: size
+      hint: *shorter
 
   outputs:
     - name: topologyFile
       resource: {apiVersion: v1, kind: ConfigMap}
       namespace: ${params.slinky.configMap.namespace}
       objectName: ${params.slinky.configMap.name}
-      when: variables.publishable
-      expression: "{'metadata': {'name': params.slinky.configMap.name}, 'data': {variables.key: variables.file}}"
+      when: variables.starting || variables.publishable && size(variables.file) <= params.slinky.configMap.maxBytes
+      expression: >-
+        {'metadata': {'name': params.slinky.configMap.name}, 'data': {variables.key: variables.starting ? variables.firstFile : variables.file}}

@@ -12,7 +12,7 @@ from tests.core.kennel import document, write
 from tests.support.apiserver import Refused, eventually
 from tests.support.cli import run
 from tests.support.crds import REPORTS, crds
-from tests.support.serving import Installation, events
+from tests.support.serving import Installation, events, own_events
 from topoguard.cluster import telemetry
 from topoguard.cluster.findings import Findings
 from topoguard.cluster.reports import report_of
@@ -96,19 +96,50 @@ def test_a_new_leader_repeats_no_event_and_rewrites_no_report(depot, install, tm
         assert (len(violations(depot, anvil)), second.writes(kind="Report")) == (1, 0)
 
 
+def test_a_report_keeps_what_it_said_of_a_kind_that_cannot_be_read(depot, install, tmp_path):
+    install(crds(REPORTS))
+    match = {"resources": [{"apiVersion": API_VERSION, "kind": "Crate"}]}
+    own = document("Policy", "own", {"match": match, "rules": [{"id": "own", "expression": "false"}]})
+    tea = depot.create(crate())
+    with configured(depot, tmp_path, [write(tmp_path / "own.yaml", own)]) as installation:
+        first = installation.start()
+        eventually(lambda: reported(depot) and violations(depot, tea))
+        first.kill()
+        [role] = (obj for obj in installation.objects if obj["kind"] == "ClusterRole")
+        depot.apply(role | {"rules": [rule for rule in role["rules"] if rule["resources"] != ["crates"]]})
+        second = installation.start()
+        eventually(lambda: second.logs("cannot watch"))
+        second.settle(1)
+        assert reported(depot) == [("tea", "own", "fail")]
+        installation.grant()
+        eventually(lambda: second.metric("topoguard_findings"))
+        second.settle()
+        assert (len(violations(depot, tea)), second.writes(kind="Report")) == (1, 0)
+
+
+def test_a_broken_preflight_rule_is_reported_like_one_that_fails(depot, tmp_path):
+    spec = {"preflight": [{"id": "odd", "expression": "1 / 0 == 1"}]}
+    with configured(
+        depot, tmp_path, [write(tmp_path / "p.yaml", document("Policy", "p", spec))]
+    ) as installation:
+        server = installation.start("--keep-serving")
+        eventually(lambda: server.metric("topoguard_preflight_failing", rule="odd"))
+        eventually(lambda: any("[odd]" in each["message"] for each in own_events(depot, "PreflightFailed")))
+
+
 def test_kinds_that_have_rules_and_no_conditions_are_audited(depot, tmp_path):
     match = {"resources": [{"apiVersion": API_VERSION, "kind": "Crate"}]}
     own = document("Policy", "own", {"match": match, "rules": [{"id": "own", "expression": "false"}]})
     rule = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"]}
     spec = {
-        "matchConstraints": {"resourceRules": [rule | {"resources": ["configmaps", "secrets"]}]},
+        "matchConstraints": {"resourceRules": [rule | {"resources": ["configmaps", "secrets", "events"]}]},
         "validations": [{"expression": "object.metadata.name != 'shelves'"}],
     }
     kind = {"apiVersion": "admissionregistration.k8s.io/v1", "kind": "ValidatingAdmissionPolicy"}
     bundle = write(tmp_path / "rules.yaml", own, kind | {"metadata": {"name": "standard"}, "spec": spec})
     depot.create(crate())
     depot.create(INDEX)
-    assert "not audited once stored: secrets" in run("manifests", "-b", bundle).stderr
+    assert "not audited once stored: events, secrets" in run("manifests", "-b", bundle).stderr
     with configured(depot, tmp_path, [bundle]) as installation:
         server = installation.start()
         for name in ("own", "standard"):

@@ -10,9 +10,12 @@ from tests.commands.widgets import policy
 from tests.core.schemas import CASES, DEFINITION, machine
 from tests.grove.test_malformed import mutated, paths
 from tests.support import SHARED, shared
+from tests.support.apiserver import custom_resource_definition
 from tests.support.grove import definitions
 from topoguard import Engine
 from topoguard.bundle.own_types import own_types
+from topoguard.cel import Scope
+from topoguard.core.validations import refusals
 
 CONTAINER = {
     "name": "main",
@@ -178,3 +181,32 @@ def test_a_definition_refuses_what_the_server_refuses(apiserver, engine):
     verdicts = [(obj["spec"], engine.admit(obj).allowed) for obj in objects]
     assert verdicts == [(obj["spec"], dry_run(apiserver, obj).status == 201) for obj in objects]
     assert engine.view.preparer.held(whole)["spec"] == apiserver.create(whole, dry_run=True)["spec"]
+
+
+TEXTS = {
+    "uri": ["https://example.com/a?b", "/path", "example.com", ""],
+    "email": ["a@example.com", "A <a@example.com>", "example.com"],
+    "hostname": ["gpu-1", "gpu-1.example.com", "a b", "-a", "https://example.com", ""],
+    "ipv4": ["10.0.0.1", "010.0.0.1", "::ffff:10.0.0.1", "10.0.0.256", "10.0.0", "::1", "10.0.0.0/8"],
+    "ipv6": ["::1", "fd00::A", "::ffff:10.0.0.1", "10.0.0.1", "fd00:::1"],
+    "cidr": ["10.0.0.0/8", "10.0.0.1/32", "fd00::/64", "10.0.0.0/33", "10.0.0.0", "fd00::"],
+    "mac": ["02:00:5e:10:00:01", "02-00-5E-10-00-01", "0200.5e10.0001", "02:00:5e", "gg:00:5e:10:00:01"],
+    "duration": ["1h30m", "3 days", "0", "90", "soon"],
+    "uuid": ["123e4567-e89b-12d3-a456-426614174000", "123e4567e89b12d3a456426614174000", "123e4567"],
+    "uuid4": ["123e4567-e89b-42d3-a456-426614174000", "123e4567-e89b-12d3-a456-426614174000"],
+    "date": ["2030-01-31", "2030-02-31"],
+    "byte": ["aGk=", "h i"],
+    "unheard-of": ["anything"],
+}
+
+
+def test_formats_are_those_of_the_server(apiserver, install):
+    fields = {name: {"type": "string", "format": name} for name in TEXTS}
+    schema = {"type": "object", "properties": {"spec": {"type": "object", "properties": fields}}}
+    install(custom_resource_definition("formats.example/v1", "Text", "texts", "Cluster", schema=schema))
+    empty = {"apiVersion": "formats.example/v1", "kind": "Text", "metadata": {"name": "a"}}
+    cases = [(name, text) for name, texts in TEXTS.items() for text in texts]
+    ours = [(name, text, not refusals(Scope(), text, fields[name])) for name, text in cases]
+    assert ours == [
+        (name, text, dry_run(apiserver, empty | {"spec": {name: text}}).status == 201) for name, text in cases
+    ]

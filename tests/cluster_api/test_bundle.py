@@ -95,3 +95,15 @@ def test_the_largest_topology_that_the_api_allows_fits_the_cost_budget():
 def test_the_policy_tests_pass_and_cover_every_rule_and_case():
     result = run("test", ROOT / "policies/cluster-api", "--min-coverage", 100)
     assert result.exit_code == 0, result.output
+
+
+@pytest.mark.parametrize("version", ["v1beta1", "v1beta2"])
+def test_a_template_of_cluster_api_is_named_as_one(version):
+    template = shared(f"data/cluster-api/examples/{version}/cluster-template-development.yaml")
+    result = run("check", "-b", "cluster-api", *GATE, template)
+    assert (result.exit_code != 0, "unrendered clusterctl template" in result.output) == (True, True)
+
+
+def test_so_is_one_that_is_not_even_yaml():
+    result = run("check", "-", input="kind: Cluster\nspec: {cidrBlocks: [${POD_CIDR}]}\n")
+    assert (result.exit_code, "unrendered clusterctl template" in result.stderr) == (2, True)

@@ -3,6 +3,7 @@
 import pytest
 
 from topoguard import cel
+from topoguard.core.validations import refusals
 
 VALIDATE = cel.compile("openapi.validate(value, schema)")
 PORT = {"type": "object", "required": ["port"], "properties": {"port": {"type": "integer", "default": 80}}}
@@ -50,3 +51,11 @@ def test_the_work_is_charged():
     schema = {"items": {"allOf": [{"type": "integer"}] * 1000}}
     with pytest.raises(cel.CelError, match="cost budget"):
         VALIDATE.evaluate({"value": [1] * 1000, "schema": schema})
+
+
+def test_a_schemas_own_rules_spend_from_the_callers_budget():
+    rule = {"rule": "lists.range(300).all(a, lists.range(300).all(b, a + b + self >= 0))"}
+    schema = {"type": "array", "items": {"type": "integer", "x-kubernetes-validations": [rule]}}
+    assert refusals(cel.Scope(), [1], schema) == []
+    with pytest.raises(cel.CelError, match="cost budget"):
+        refusals(cel.Scope(), [1] * 1000, schema)

@@ -194,3 +194,20 @@ def test_json_is_unicode_whatever_a_file_is_called(project):
     (result,) = project.json("check", name)["results"]
     assert result["file"] == result["findings"][0]["file"] == "\ufffd.yaml"
     assert "udcff" not in project.run("fix", name, "-o", "json").stdout
+
+
+def test_an_audit_skips_what_asks_who_made_the_request(project):
+    variables = [{"name": "user", "expression": "request.userInfo.username"}]
+    own = policy("own", {"id": "own", "expression": "variables.user == 'ci'"}, variables=variables)
+    rule = {"apiGroups": ["*"], "apiVersions": ["*"], "operations": ["CREATE"], "resources": ["widgets"]}
+    spec = {"matchConstraints": {"resourceRules": [rule]}, "variables": variables}
+    standard = {
+        "apiVersion": "admissionregistration.k8s.io/v1",
+        "kind": "ValidatingAdmissionPolicy",
+        "metadata": {"name": "standard"},
+        "spec": spec | {"validations": [{"expression": "variables.user == 'ci'"}]},
+    }
+    options = ("-b", project.write("rules.yaml", own, standard), project.write("w.yaml", widget()))
+    [checked], [audited] = (project.json(command, *options)["results"] for command in ("check", "audit"))
+    assert [each["rule"] for each in checked["findings"]] == ["own", "standard"]
+    assert (audited["findings"], [each["rule"] for each in audited["skipped"]]) == ([], ["own", "standard"])

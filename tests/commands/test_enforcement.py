@@ -7,6 +7,7 @@ import pytest
 import yaml
 
 from tests.commands.widgets import BUNDLE, policy, widget
+from tests.support import grove
 from topoguard.cli import options
 
 
@@ -153,6 +154,38 @@ def test_a_malformed_object_passes_only_where_nothing_is_enforced(project, confi
     assert project.run("check", project.write("a.yaml", obj)).exit_code == status
 
 
+@pytest.mark.parametrize(
+    ("entries", "status"),
+    [
+        ([], 0),
+        ([{"mode": "enforce", "bundles": ["grove"], "namespaces": ["default"]}], 1),
+        (
+            [
+                {"mode": "warn", "rules": ["unknown-kind", "empty-input"]},
+                {"mode": "enforce", "bundles": ["grove"]},
+            ],
+            0,
+        ),
+    ],
+)
+def test_so_does_what_was_not_judged_unless_that_is_named(project, entries, status):
+    project.configure(bundles=["grove@3"], enforcement=[{"mode": "audit"}, *entries])
+    topology = project.write("t.yaml", grove.topology("rack"))
+    misspelt = project.write("a.yaml", grove.clique_set("a", "rack") | {"kind": "PodCliqeSet"})
+    assert project.run("check", topology, misspelt).exit_code == status
+    assert project.run("check", topology, "-", "--strict", input="").exit_code == status
+
+
+def test_plan_previews_the_rules_for_new_objects_too(project):
+    rule = {"id": "new-only", "operations": ["CREATE"], "expression": "object.metadata.name != 'w'"}
+    project.configure(bundles=[str(BUNDLE), project.write("new.yaml", policy("new", rule))])
+    project.write("now.yaml", {"extends": "topoguard.yaml", "enforcement": [{"mode": "audit"}]})
+    state = ("--state", project.write("w.yaml", widget(), widget("fine")))
+    result = project.run("plan", *state, "--from-config", "now.yaml")
+    assert (result.exit_code, result.stdout.count("if it were created again")) == (1, 1)
+    assert project.run("plan", *state, "--from-config", "topoguard.yaml").exit_code == 0
+
+
 def test_a_bundles_own_rules_and_those_that_it_extends(project):
     spec = {"version": "1.0.0", "extends": [str(BUNDLE)]}
     manifest = {
@@ -197,9 +230,10 @@ def test_exceptions_take_selectors(project):
         ({"enforcement": [{"mode": "warn", "selector": "a b"}]}, "is not a label selector"),
         ({"enforcement": [{"mode": "warn", "selector": {"tier": "gold"}}]}, "unknown key 'tier'"),
         (
-            {"exceptions": [exception() | {"object": {"selector": {}}}]},
+            {"exceptions": [exception() | {"object": {"kind": "Widget"}}]},
             "'name' is required here, or a selector",
         ),
+        ({"enforcement": [{"mode": "warn", "selector": {"matchLabels": None}}]}, "would select everything"),
         ({"extends": "absent.yaml"}, "there is no file absent.yaml"),
         ({"extends": ["topoguard.yaml"]}, "extend each other"),
     ],

@@ -97,10 +97,17 @@ def test_only_a_signature_by_a_key_in_the_config_counts(registry, layout):
 
     registry.push("1.1.0")
     assert "has no signature" in checked(*config)
+    promotion = (f"{registry.name}:stable", f"{registry.name}:live")
+    assert "has no signature" in run("bundle", "push", *promotion, cwd=registry.folder).stderr
+    assert run_json("bundle", "show", promotion[0], "--plain-http")["version"] == "1.1.0"
     registry.stop()
     assert checked(*config) == "1.0.0"
     assert "cannot be reached" in checked("--config", registry.config(keys=["next"]))
     assert checked("--config", registry.config(keys=["next", "ours"])) == "1.0.0"
+    (registry.folder / "both.pub").write_text(
+        registry.key("next").read_text() + registry.key("ours").read_text()
+    )
+    assert checked("--config", registry.config(keys=["both"])) == "1.0.0"
 
 
 def test_neither_an_attestation_nor_the_signature_of_another_bundle_will_do(registry, home):
@@ -142,6 +149,7 @@ def test_mistakes_are_named(registry, home):
     assert "is not a bundle" in checked("-b", f"{registry.name}:sha256-{pinned[-64:]}.sig", "--plain-http")
     (home / "wrong.pub").write_text((home / "ours.key").read_text())
     assert "is not an ECDSA or RSA public key" in checked("--config", registry.config(keys=["wrong"]))
+    assert "public key" in run("manifests", "-b", BUNDLE, "--config", home / "topoguard.yaml").stderr
     for login in ("", "ci:wrong"):
         registry.log_in(login)
         assert "docker login" in checked("-b", pinned, "--plain-http")
@@ -199,7 +207,7 @@ class Tokens(http.server.HTTPServer):
 
     def __init__(self, pair):
         super().__init__(("127.0.0.1", 0), self.Handler)
-        self.pair = pair
+        self.pair, self.status = pair, 200
 
     class Handler(http.server.BaseHTTPRequestHandler):
         def log_message(self, *_):
@@ -208,7 +216,7 @@ class Tokens(http.server.HTTPServer):
         def do_GET(self):
             known = self.headers["Authorization"] == f"Basic {base64.b64encode(LOGIN.encode()).decode()}"
             actions = [each for each in ("pull", "push") if each in self.path and known]
-            self.send_response(200)
+            self.send_response(self.server.status)
             self.end_headers()
             self.wfile.write(json.dumps({"token": self.server.token(actions)}).encode())
 
@@ -248,4 +256,7 @@ def test_tls_tokens_and_a_credential_helper(home, monkeypatch):
             assert "REQUESTS_CA_BUNDLE" in checked("-b", f"{registry.name}:stable")
             monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(certificate))
             assert checked("-b", registry.push(options=())) == "1.0.0"
+            assert checked("-b", f"{registry.name}:stable") == "1.0.0"
+            tokens.status = 503
+            assert checked("-b", f"{registry.name}:stable") == "1.0.0"
         tokens.shutdown()

@@ -58,3 +58,19 @@ def ancestry(text):
                 assert paths.setdefault(child, path) is path
     assert not found
     return paths
+
+
+def racked(spines, down=lambda name: False):
+    """`spines` has the size of each rack under each. A node's name starts with those of its spine and rack."""
+    racks = [(f"s{s}", f"r{r}", size) for s, sizes in enumerate(spines) for r, size in enumerate(sizes)]
+    named = [(f"{spine}-{rack}-n{n}", spine, rack) for spine, rack, size in racks for n in range(size)]
+    return [node(name, str(not down(name)), rack=rack, spine=spine) for name, spine, rack in named]
+
+
+def blocks(text):
+    """In order, each block's name and nodes; and the sizes."""
+    *lines, sizes = text.splitlines()
+    found = [re.fullmatch(r"BlockName=([\w.-]{1,64})(?: Nodes=(\S+))?", each) for each in lines]
+    named = {each[1]: expand(each[2] or "") for each in found}
+    assert len(named) == len(lines), text
+    return named, [int(each) for each in sizes.removeprefix("BlockSizes=").split(",")]

@@ -9,6 +9,7 @@ from tests.slinky.fleet import ancestry, node, render
 from tests.support import ROOT
 from tests.support.cli import run
 from topoguard import Engine
+from topoguard.bundle.server_settings import ServerSettings
 from topoguard.cluster.needs import Needs
 from topoguard.core.snapshot import Snapshot
 from topoguard.loading import Settings, load
@@ -49,6 +50,7 @@ def test_no_eligible_node_is_a_failure_that_names_the_tiers():
         "yamlTopologies=[flat]",
         "blockSizes=[18,54]",
         "nodeNames=hosts",
+        "dots=trim",
         "pods.namespace=''",
         "configMap.namespace=''",
         "configMap.name=''",
@@ -73,7 +75,7 @@ def test_a_bad_parameter_is_refused(setting):
     ],
 )
 def test_only_what_the_parameters_ask_for_is_granted(params, more):
-    needs = Needs(load(Settings(refs=["slinky"], params=params)).rules)
+    needs = Needs(load(Settings(refs=["slinky"], params=params)).rules, server=ServerSettings(reports=False))
     assert {str(right) for right in needs.rights if right.verb not in ("get", "list")} == more | {
         "watch nodes",
         "watch configmaps slurm-topology in slurm",

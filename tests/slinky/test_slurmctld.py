@@ -1,16 +1,19 @@
 """A real slurmctld loads the files, and reads from them what was meant."""
 
 import ipaddress
+import json
 import os
 import random
 import re
 import shutil
 import socket
 import subprocess
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from tests.slinky.fleet import ancestry, expand, node, render, switches
+from tests.slinky.fleet import ancestry, expand, node, racked, render, switches
 from tests.support import unavailable
 from tests.support.apiserver import free_ports
 from topoguard import cel
@@ -91,6 +94,76 @@ def test_slurmctld_reads_the_same_tree(folder, tiers):
     under, complaints = load(text, above, folder)
     assert complaints == []
     assert under == {switch: {name for name in above if switch in above[name]} for switch in switches(text)}
+
+
+def test_slurmctld_takes_separate_fabrics_and_the_first_file(folder):
+    nodes = racked([[2], [1]])
+    text = render(nodes, "tiers=[rack,spine]", "joinTops=false").stdout
+    under, _ = load(text, [each["metadata"]["name"] for each in nodes], folder)
+    assert (under["s0"], under["s1"], len(under)) == ({"s0-r0-n0", "s0-r0-n1"}, {"s1-r0-n0"}, 4)
+    under, complaints = load(render(nodes, "tiers=[rack]", "nodeNames=pods").stdout, ["a"], folder)
+    assert (list(under), "fatal" in str(complaints)) == (["no-topology"], False)
+
+
+@pytest.fixture
+def recent(tmp_path):
+    """Gives what a slurmctld that knows blocks and YAML shows of a file. It runs in a root of its own."""
+    if not (root := os.environ.get("TOPOGUARD_SLURM_ROOT")) or os.geteuid():
+        unavailable("needs root, and in TOPOGUARD_SLURM_ROOT a Debian root with Slurm 26.05 or later")
+
+    def show(nodes, *settings, topology=""):
+        [(name, text)] = json.loads(render(nodes, *settings, output="json").stdout)["items"][0][
+            "data"
+        ].items()
+        folder = Path(tempfile.mkdtemp(dir=tmp_path))
+        lines = [f"NodeName={each['metadata']['name']} NodeAddr=127.0.0.1" for each in nodes]
+        plugin = "block" if "format=block" in settings else "tree"
+        (folder / "slurm.conf").write_text(
+            "\n".join([SETTINGS.replace("tree", plugin), *lines, "PartitionName=all Nodes=ALL\n"])
+        )
+        (folder / name).write_text(text)
+        (folder / "show").write_text(
+            "cd /mnt\n" + SHOW_TOPOLOGY.replace("show topology", f"show topology {topology}")
+        )
+        enter = (
+            f"mount --bind . '{root}/mnt' && mount -t proc proc '{root}/proc' && chroot '{root}' sh /mnt/show"
+        )
+        shown = shell(f"{OWN_NETWORK} && {enter}", folder, "unshare", "--net", "--mount").stdout
+        assert "Running as primary" in (folder / "log").read_text(), (folder / "log").read_text()
+        return [dict(word.split("=") for word in line.split()) for line in shown.splitlines()]
+
+    return show
+
+
+YAML = ("format=yaml", "yamlTopologies=[block,tree,flat]")
+
+
+@pytest.mark.parametrize("form", [["format=block"], YAML], ids=["conf", "yaml"])
+@pytest.mark.parametrize("down", ["none", "s0-r1", "s1-r0-n1", "s0"])
+def test_slurmctld_joins_no_blocks_of_two_spines(recent, form, down):
+    nodes = racked([[2] * 3, [2] * 4, [2]], lambda name: name.startswith(down))
+    shown = recent(nodes, "tiers=[rack,spine]", *form)
+    held = [(int(each["BlockSize"]), expand(each.get("Nodes", ""))) for each in shown]
+    up = [each["metadata"]["name"] for each in nodes if not each["metadata"]["name"].startswith(down)]
+    assert [name for size, names in held if size == 2 for name in names] == up
+    assert (8, [name for name in up if name.startswith("s1")]) in held
+    assert all(len({name[:2] for name in names}) <= 1 for _, names in held)
+
+
+def test_slurmctld_reads_the_tree_in_yaml(recent):
+    shown = recent(racked([[2, 1], [1]]), "tiers=[rack,spine]", *YAML, topology="tree")
+    under = {each["SwitchName"]: expand(each["Nodes"]) for each in shown}
+    assert (len(under["root"]), under["s0"], under["s1.r0"]) == (
+        4,
+        ["s0-r0-n0", "s0-r0-n1", "s0-r1-n0"],
+        ["s1-r0-n0"],
+    )
+
+
+@pytest.mark.parametrize("form", [["format=tree"], ["format=block"], YAML], ids=["tree", "block", "yaml"])
+def test_a_recent_slurmctld_starts_on_the_first_file(recent, form):
+    [shown] = recent(racked([[1]]), "tiers=[rack]", "nodeNames=pods", *form)
+    assert "no-topology" in shown.values()
 
 
 def test_a_bad_file_would_be_noticed(folder):

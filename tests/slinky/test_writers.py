@@ -82,6 +82,7 @@ def test_blocks_keep_siblings_together_and_strays_do_not_size_them():
         "BlockName=r2 Nodes=n[0,3]",
         "BlockName=r3 Nodes=n[2,5]",
         "BlockName=r1 Nodes=n[1,4]",
+        "BlockName=empty1",
         "BlockName=rest Nodes=n6",
         "BlockSizes=2,4",
     ]
@@ -124,6 +125,10 @@ def test_names_stay_strings_in_yaml():
         ("slurm.blockConf(graph, {'blockSizes': [18, 54]})", "power of two"),
         ("slurm.blockConf(graph, {'blockSizes': [0]})", "power of two"),
         ("slurm.blockConf(graph, {'blockSizes': [1, 65536]})", "power of two"),
+        (
+            "slurm.blockConf(graph, {'places': topology.graph([{'name': 'n', 'labels': {'a': 'x'}}], ['a'])})",
+            "among the places",
+        ),
         ("slurm.topologyYaml(graph, ['torus'])", "tree, block and flat"),
     ],
 )

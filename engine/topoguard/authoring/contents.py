@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from topoguard.bundle.compiler import Compiled
+from topoguard.bundle.config import Config
 from topoguard.bundle.expressions import Site
 from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import Bundle, load_bundle
@@ -19,8 +21,25 @@ from topoguard.fields import value_at
 from topoguard.loading import Settings, load
 from topoguard.vap.policy import AdmissionPolicy
 
+if TYPE_CHECKING:
+    from topoguard.registry.transfers import Registries
+
 _LABELS = {"rules": "id", "preflight": "id", "conditions": "type", "outputs": "name"}
 _NOUNS = {"variables": "variable", "functions": "function", "inputs": "input", "provides": "provider"}
+
+
+@dataclass(frozen=True)
+class _OnlyRegistries(Settings):
+    """The config is read only if a registry is, and only for that: a bundle is opened at its defaults."""
+
+    file: Path | None = None
+
+    def registries(self) -> Registries:
+        return Settings(Config.load(self.file), plain_http=self.plain_http).registries()
+
+
+def for_registries(config: Path | None = None, plain_http: bool = False) -> Settings:
+    return _OnlyRegistries(plain_http=plain_http, file=config)
 
 
 def open_bundle(
@@ -28,7 +47,7 @@ def open_bundle(
 ) -> tuple[Bundle, Compiled]:
     """One bundle at its defaults, with every feature gate on. `others` are bundles that it may name."""
     gates: dict[str, bool] = {}
-    settings = replace(base or Settings(), refs=[*others, ref], feature_gates=gates)
+    settings = replace(base or for_registries(), refs=[*others, ref], feature_gates=gates)
     while True:
         compiled = load(settings, source)
         if not compiled.selection.gated_off:

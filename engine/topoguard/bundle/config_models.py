@@ -35,10 +35,10 @@ class Selecting(Model):
     selector: Selector | None = Field(None, description="Of the object's labels, as in 'tier=gold,!canary'.")
     namespace_selector: Selector | None = Field(None, description="Of its Namespace's labels.")
 
-    @field_validator("selector", "namespace_selector", mode="before")
+    @field_validator("selector", "namespace_selector")
     @classmethod
-    def _is_not_blank(cls, written: Any) -> Any:
-        if written is None or (isinstance(written, str) and not written.strip()):
+    def _is_not_blank(cls, written: LabelSelector | str | None) -> LabelSelector | str | None:
+        if not (written.requirements() if isinstance(written, LabelSelector) else (written or "").strip()):
             raise ValueError("is blank, and would select everything")
         return written
 

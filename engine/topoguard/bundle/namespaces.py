@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -80,7 +80,7 @@ class Namespace:
         self.exports: list[Namespace] = []
         self.name = site.document.value["metadata"]["name"]
         self._included: set[str] = set()
-        self._hosts = (*INPUT_FUNCTIONS, *PLACEMENT_FUNCTIONS, _EMBEDDED, *hosts)
+        self._hosts = (*INPUT_FUNCTIONS, *PLACEMENT_FUNCTIONS, _EMBEDDED, *_SCHEMA_FUNCTIONS, *hosts)
         self._environment: Environment | None = None
 
     def include(self, library: Namespace, site: Site | None) -> None:
@@ -277,4 +277,18 @@ def _embedded(config_map: Any, kind: Any) -> list[Json]:
     return [found.value for _, found in held_in(config_map, Kind(group, name)) if isinstance(found, Document)]
 
 
+def _validating(name: str) -> Callable[..., Any]:
+    def call(*arguments: Any) -> Any:
+        from topoguard.core import validations  # Most runs have no use for it.
+
+        return getattr(validations, name)(*arguments)
+
+    return call
+
+
 _EMBEDDED = Function("configMap.objects", _embedded, 2)
+# They run a schema's own CEL, which a library of the language cannot.
+_SCHEMA_FUNCTIONS = (
+    Function("openapi.refusals", _validating("refusals"), range(2, 4), takes_scope=True),
+    Function("openapi.schemaFaults", _validating("schema_faults"), 1, takes_scope=True),
+)

@@ -9,9 +9,9 @@ from topoguard.bundle import models
 from topoguard.bundle.expressions import Site
 from topoguard.bundle.namespaces import Namespace
 from topoguard.cel import Program
-from topoguard.core.definitions import Input
+from topoguard.core.definitions import Definition, Input
 from topoguard.core.judging import NativePolicy
-from topoguard.core.rules import Case, ConditionRule, OutputRule, Policy, Rule
+from topoguard.core.rules import Case, ConditionRule, OutputRule, Policy, Rule, reads_requester
 
 # As CEL, `x in list` is a bool and so no use in forEach: that leaves it free to name the item.
 _NAMED_ITEM = re.compile(r"\s*([A-Za-z_][A-Za-z0-9_]*)\s+in\s")
@@ -28,9 +28,19 @@ def compile_policy(
             rule = _rule(entry, site.at(key, position), namespace, spec.ratchet)
             severity = overrides[rule.id].severity if rule.id in overrides else rule.severity
             if severity != "off":
-                rule.severity = severity
+                rule.severity, rule.reads_requester = severity, asks_who(rule)
                 kept.append(rule)
         return kept
+
+    def asks_who(rule: Rule) -> bool:
+        deciding = [
+            *match_conditions,
+            *filter(None, (rule.when, rule.skip_when, rule.for_each, rule.expression)),
+        ]
+        reached = namespace.linker.reach(deciding)
+        return reads_requester(
+            [*deciding, *(each.program for each in reached if isinstance(each, Definition))]
+        )
 
     def inputs(programs: Iterable[object]) -> frozenset[Input]:
         reached = namespace.linker.reach(

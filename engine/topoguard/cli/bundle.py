@@ -14,10 +14,9 @@ import click
 
 from topoguard.authoring import catalogue, packing, scaffolding, schemas
 from topoguard.authoring.changes import Change, changes, version_fault
-from topoguard.authoring.contents import open_bundle
+from topoguard.authoring.contents import for_registries, open_bundle
 from topoguard.bundle import builtin
 from topoguard.bundle.compiler import Compiled
-from topoguard.bundle.config import Config
 from topoguard.bundle.selection import Wanted
 from topoguard.bundle.sources import Bundle, load_bundle, read_file
 from topoguard.cli.options import Command, config_option, plain_http_option
@@ -32,12 +31,13 @@ others_option = click.option(
 
 
 def opening_options(function: Command) -> Command:
-    """Passes `others`. `_opened` reads --plain-http from the context."""
+    """Passes `others`. `_opened` reads the other two from the context."""
 
     @others_option
+    @config_option
     @plain_http_option
     @functools.wraps(function)
-    def wrapper(plain_http: bool, **arguments: Any) -> Any:
+    def wrapper(config: Path | None, plain_http: bool, **arguments: Any) -> Any:
         return function(**arguments)
 
     return wrapper
@@ -121,7 +121,7 @@ def pull(ref: str, file: Path | None, config: Path | None, plain_http: bool) -> 
 
     FILE is NAME-VERSION.zip by default. An existing file with other content is never replaced.
     """
-    pulled = Settings(Config.load(config), plain_http=plain_http).pull(ref)
+    pulled = for_registries(config, plain_http).pull(ref)
     print_problems([Problem(pulled.note or f"pulled {pulled.pinned}")], "note")
     _write_archive(pulled.bundle, pulled.archive, file)
 
@@ -212,7 +212,8 @@ def _opened(ref: str, others: Sequence[str]) -> tuple[Bundle, Compiled]:
 
 
 def _settings() -> Settings:
-    return Settings(plain_http=click.get_current_context().params.get("plain_http", False))
+    options = click.get_current_context().params
+    return for_registries(options.get("config"), options.get("plain_http", False))
 
 
 def _write_archive(bundle: Bundle, archive: bytes, file: Path | None) -> None:

@@ -96,7 +96,11 @@ def command(
             # Which objects are pruned, Nodes perhaps, is known only once there are rules.
             places = bool(edits) or concerns_nodes(workspace) or bool(workspace.replaced)
             rules = load(before, workspace.state, places).rules, workspace.load(after, places).rules
-            plans.append(plan(*rules, workspace, edits, options.today(), progress("judging"), strict))
+            plans.append(
+                plan(
+                    *rules, workspace, edits, options.today(), progress("judging"), strict, bool(from_config)
+                )
+            )
     result = joined_plans(plans)
     result = replace(result, notes=[*notes, *result.notes])
     print_problems(result.after.problems)

@@ -8,9 +8,10 @@ from dataclasses import dataclass, replace
 
 from topoguard.cluster import telemetry
 from topoguard.cluster.events import Events, reference_to
+from topoguard.cluster.needs import EVENTS
 from topoguard.core.results import Finding, Result
 from topoguard.fields import Json
-from topoguard.kinds import Ref
+from topoguard.kinds import Kind, Ref
 
 _MOST_TOLD = 10
 _MOST_LOGGED = 100
@@ -36,8 +37,8 @@ class Findings:
         # By namespace; and those in which something has changed since that was last cleared.
         self.verdicts: dict[str, dict[Ref, Verdict]] = {}
         self.changed: set[str] = set()
-        # Until every object has been judged once, what seems new may have been told by an earlier leader.
-        self.is_complete = False
+        # The kinds whose objects have all been judged. Of the others, an earlier leader may have told.
+        self.judged_kinds: set[Kind] = set()
         self._events = events
         self._told: dict[Ref, set[tuple[str, Hashable]]] = {}
         self._findings: Counter[tuple[str, ...]] = Counter()
@@ -107,12 +108,18 @@ class Findings:
         if kept := {*map(identity, worth), *(each for each in told if each[0] in broken)}:
             self._told[ref] = kept
         new = sorted((each for each in worth if identity(each) not in told), key=lambda each: not each.blocks)
+        if subject and ref.kind.name == EVENTS.kind.name:
+            return  # Each would be judged in turn.
         if subject:
             for each in new[:_MOST_TOLD]:
                 reason = "PolicyViolation" if each.blocks else "PolicyWarning"
                 key = repr((subject["metadata"].get("uid"), identity(each)))
                 self._events.emit(
-                    subject, reason, f"[{each.rule}] {each.message}", key=key, again=self.is_complete
+                    subject,
+                    reason,
+                    f"[{each.rule}] {each.message}",
+                    key=key,
+                    again=ref.kind in self.judged_kinds,
                 )
             return
         for each in new[:_MOST_LOGGED]:

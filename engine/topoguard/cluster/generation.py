@@ -40,7 +40,7 @@ class Generation:
                 break
         self._lay_out()
         for finding in findings:
-            if finding.broken and (not finding.blocks or tolerates(finding)):
+            if finding.unreadable and (not finding.blocks or tolerates(finding)):
                 telemetry.warn(finding.message, rule=finding.rule, hint=finding.hint)
         if errors := [finding for finding in findings if finding.blocks and not tolerates(finding)]:
             raise TopoguardError(

@@ -43,7 +43,7 @@ class Target:
         user, extra = self.user, self.user.get("as-user-extra", {})
         headers = [(name, user[key]) for name, key in (("User", "as"), ("Uid", "as-uid")) if key in user]
         headers += [("Group", group) for group in user.get("as-groups", ())]
-        headers += [(f"Extra-{quote(key, safe='')}", each) for key in extra for each in extra[key]]
+        headers += [(f"Extra-{quote(str(key), safe='')}", each) for key in extra for each in extra[key]]
         return [(f"Impersonate-{name}", str(value)) for name, value in headers]
 
     def for_library(self) -> Json:
@@ -116,7 +116,11 @@ def _entries(written: list[Json], section: str, file: Path) -> dict[str, Json]:
 def _require_supported(cluster: Json, user: Json) -> None:
     if "server" not in cluster:
         raise ValueError("its cluster has no server")
-    both = {**cluster, **user}
+    both, extra = {**cluster, **user}, user.get("as-user-extra", {})
+    lists = [user.get("as-groups", []), *(extra.values() if isinstance(extra, dict) else [None])]
+    if not all(isinstance(each, list) for each in lists):
+        raise ValueError("as-groups, and each value of as-user-extra, must be a list")
+    without_login(cluster["server"])  # It raises for what is no URL.
     for first, second in (
         *((key, f"{key}-data") for key in _PATHS),
         ("certificate-authority", "insecure-skip-tls-verify"),

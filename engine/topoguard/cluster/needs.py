@@ -27,8 +27,15 @@ WEBHOOKS = Resource.of("admissionregistration.k8s.io/v1", "ValidatingWebhookConf
 REPORTS = Resource.of("openreports.io/v1alpha1", "Report", scope="Namespaced")
 CLUSTER_REPORTS = Resource.of("openreports.io/v1alpha1", "ClusterReport", scope="Cluster")
 
-# Too many, and too secret, to be watched for an audit alone.
-_SPARED = (Kind("", "Pod"), SECRETS.kind)
+# Too many, or too secret, to be watched for an audit alone.
+_SPARED = (
+    Kind("", "Pod"),
+    EVENTS.kind,
+    Kind("events.k8s.io", "Event"),
+    SECRETS.kind,
+    REPORTS.kind,
+    CLUSTER_REPORTS.kind,
+)
 _READ = ("get", "list", "watch")
 
 

@@ -47,4 +47,4 @@ class Premises:
 
     def _findings(self) -> list[Finding]:
         found = [finding for result in self._engine.preflight() for finding in result.findings]
-        return [each for each in (*found, *self._engine.rules.contradictions) if not each.broken]
+        return [each for each in (*found, *self._engine.rules.contradictions) if not each.unreadable]

@@ -205,16 +205,19 @@ class Reconciler:
         return result
 
     async def _report(self) -> None:
-        """Not before all have been judged, or a new leader would empty the reports and fill them again."""
-        findings = self._findings
+        """Not while a listed kind is half judged, or a new leader would empty reports and fill them again."""
+        judged, watches = self._findings.judged_kinds, self._cache.watches
+        kinds = self._kinds | {ref.kind for ref in self._standalone}
         while True:
             await asyncio.sleep(max(self._settings.merge_seconds, 0.1))
-            if findings.is_complete:
-                await self._reports.write_changed()
-            elif not any(self._cache.watches[kind].is_starting for kind in self._kinds):
-                findings.is_complete = all(
-                    ref in findings or ref in self._troubles for ref in self._subjects()
+            unread = {kind for kind in self._kinds - judged if not watches[kind].synced}
+            if due := kinds - judged - unread:
+                waiting = (
+                    ref for ref in self._subjects() if not (ref in self._findings or ref in self._troubles)
                 )
+                judged |= due - {ref.kind for ref in waiting}
+            if kinds <= judged | unread and not any(watches[kind].is_starting for kind in unread):
+                await self._reports.write_changed(unread)
 
     def _retry(self, ref: Ref, subject: Json | None, error: ApiError) -> None:
         trouble = self._troubles.setdefault(ref, _Trouble())

@@ -26,13 +26,17 @@ _Stamps = dict[Path, tuple[int, int, int]]
 
 class Sources:
     def __init__(
-        self, settings: Settings, config: Path | None, load: Callable[[Settings], Compiled], installed: bool
+        self,
+        settings: Settings,
+        config: Path | None,
+        load: Callable[[Settings], Compiled],
+        needs_config: bool,
     ) -> None:
         self._settings, self._load = settings, load
         # A config that was there and is gone is an error, not a return to the defaults.
         self._config = config or (DEFAULT_CONFIG if DEFAULT_CONFIG.exists() else None)
         # So is one that is emptied, as by a shell's `>` before a command that failed.
-        self._has_content = bool(installed and self._config)
+        self._has_content = bool(needs_config and self._config)
         self._roots = {config or DEFAULT_CONFIG, *_named_paths(settings)}
         self._stamps: _Stamps = {}
         # Each tag in a registry, with the digest that it was last seen to have.

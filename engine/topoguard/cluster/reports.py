@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import asyncio
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from heapq import nsmallest
 
 from topoguard.cluster import telemetry
@@ -32,8 +32,7 @@ class Reports:
     def __init__(self, api: Api, cache: Cache, findings: Findings, limit: RateLimit) -> None:
         self._api, self._cache, self._findings, self._limit = api, cache, findings, limit
         self._complaint = telemetry.Complaint("cannot write a report")
-        for kind in _KINDS:
-            self.hear(kind)
+        self._unread: set[Kind] | None = None
 
     def hear(self, key: ReadKey) -> None:
         """A report was changed by someone, or their kind has been listed."""
@@ -42,7 +41,12 @@ class Reports:
         elif isinstance(key, Kind) and key in _KINDS and (watch := self._cache.watches.get(key)):
             self._findings.changed.update(self._findings.verdicts, (ref.namespace for ref in watch.versions))
 
-    async def write_changed(self) -> None:
+    async def write_changed(self, unread: set[Kind]) -> None:
+        """What the reports say of a kind that is `unread` stays."""
+        if unread != self._unread:
+            self._unread = unread
+            for kind in _KINDS:
+                self.hear(kind)
         due, self._findings.changed = sorted(self._findings.changed), set()
         turn, loop = Turn(), asyncio.get_running_loop()
         for namespace in due:
@@ -61,8 +65,13 @@ class Reports:
         watch = self._cache.watches.get(ref.kind)
         if not (watch and watch.synced and (endpoint := watch.endpoint)):
             return
-        stored, verdicts = self._cache.get(ref), self._findings.verdicts.get(namespace)
-        wanted = report_of(verdicts) if verdicts else {}
+        stored, verdicts = self._cache.get(ref), self._findings.verdicts.get(namespace, {})
+        kept = [
+            each
+            for each in (stored or {}).get("results", ())
+            if any(_kind_in(about) in (self._unread or ()) for about in each.get("resources", ()))
+        ]
+        wanted = report_of(verdicts, kept) if verdicts or kept else {}
         if (not wanted) == (not stored) and all((stored or {}).get(key) == wanted[key] for key in wanted):
             return
         await self._limit.wait()
@@ -78,10 +87,11 @@ class Reports:
         self._complaint.withdraw()
 
 
-def report_of(verdicts: Mapping[Ref, Verdict]) -> Json:
+def report_of(verdicts: Mapping[Ref, Verdict], kept: Sequence[Json] = ()) -> Json:
     """The summary counts all, and the results are the gravest. With no times, it changes only with them."""
     found = [(finding, ref) for ref, verdict in verdicts.items() for finding in verdict.findings]
     summary = Counter(_OUTCOMES[finding.label] for finding, _ in found)
+    summary.update(each.get("result", "") for each in kept)
     summary["pass"] += sum(verdict.passed for verdict in verdicts.values())
     summary["skip"] += sum(verdict.skipped for verdict in verdicts.values())
     shown = nsmallest(_MOST_RESULTS, found, key=lambda each: (-each[0].gravity, each[1], each[0].rule))
@@ -91,8 +101,13 @@ def report_of(verdicts: Mapping[Ref, Verdict]) -> Json:
             "limits": {"maxResults": _MOST_RESULTS, "statusFilter": ["fail", "warn", "error", "skip"]}
         },
         "summary": {outcome: summary[outcome] for outcome in ("pass", "fail", "warn", "error", "skip")},
-        "results": [_result(finding, verdicts[ref].about) for finding, ref in shown],
+        "results": [_result(finding, verdicts[ref].about) for finding, ref in shown]
+        + [*kept[: _MOST_RESULTS - len(shown)]],
     }
+
+
+def _kind_in(reference: Json) -> Kind:
+    return Kind(reference.get("apiVersion", "").rpartition("/")[0], reference.get("kind", ""))
 
 
 def _result(finding: Finding, about: Json) -> Json:

@@ -73,7 +73,7 @@ class _Server:
         self._api = Api(self._connection)
         self._namespace = options.namespace or self._connection.pod_namespace
         self._installed = options.keeps_serving or bool(self._connection.pod_namespace)
-        self._sources = Sources(options.settings, options.config, self._load, self._installed)
+        self._sources = Sources(options.settings, options.config, self._load, options.keeps_serving)
         self._settings = options.settings.config.server
         self._events = Events(self._api, self._namespace, _write_limit(self._settings))
         self._election = Election(self._api, self._namespace, self._settings.lease_seconds)

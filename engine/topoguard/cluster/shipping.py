@@ -16,6 +16,7 @@ from topoguard.fields import Json, value_at
 from topoguard.files import dump_yaml
 from topoguard.loading import Settings
 from topoguard.problems import Problem, TopoguardError
+from topoguard.registry.signatures import as_pem
 
 _MAX_CONFIG_MAP = 1 << 20
 
@@ -58,7 +59,7 @@ def _flattened(settings: Settings) -> Json:
     for key in ("exceptions", "enforcement"):
         flat[key] = [entry for each in written for entry in each.get(key, ())]
     registry = {
-        "publicKeys": [pem.decode(errors="replace") for pem, _ in config.public_keys()],
+        "publicKeys": list(map(as_pem, settings.registries().keys)),
         "plainHttp": settings.plain_http or config.plain_http,
     }
     flat["registry"] = {key: value for key, value in registry.items() if value}

@@ -10,7 +10,7 @@ from functools import cached_property
 from typing import Any
 
 from topoguard.core.definitions import Input
-from topoguard.core.results import MODES, Finding, Mode, Request, Result
+from topoguard.core.results import FILE_RULES, MODES, Finding, Mode, Request, Result
 from topoguard.fields import value_at
 from topoguard.kinds import Query, Resource
 from topoguard.labels import NAME_LABEL, Requirement, all_hold
@@ -119,9 +119,8 @@ class Enforcement:
     def apply_to_malformed(
         self, findings: Iterable[Finding], request: Request, labels_of: NamespaceLabels
     ) -> None:
-        """No rule has seen such an object, so it is let through only where none is enforced."""
         for finding in findings:
-            _put_in(self._stage(None, "", request, labels_of), finding, request)
+            _put_in(self._stage(_MALFORMED, "", request, labels_of), finding, request)
 
     def stale_waivers(self, results: Sequence[Result], rule_ids: Sequence[str], today: date) -> list[Problem]:
         """The exceptions that have expired, or that covered none of these results' findings."""
@@ -142,18 +141,26 @@ class Enforcement:
     def _objects(self, waivers: Iterable[Waiver]) -> list[Objects]:
         return [each.objects for each in waivers] + [each.objects for each in self.stages]
 
-    def _stage(self, rule: str | None, bundle: str, request: Request, labels_of: NamespaceLabels) -> Stage:
-        """One that only may apply can make it stricter, and never more lenient. None is any rule."""
-        chosen = _ENFORCED
+    def _stage(self, rule: str, bundle: str, request: Request, labels_of: NamespaceLabels) -> Stage:
+        """One that only may apply can make it stricter, and never more lenient."""
+        chosen, is_unjudged = _ENFORCED, rule in _UNJUDGED
         for stage in self.stages:
             is_named = stage.is_blanket or rule in stage.rules or bundle in stage.bundles
-            selected = (is_named or rule is None) and stage.objects.include(request, labels_of)
+            selected = (is_named or is_unjudged) and stage.objects.include(request, labels_of)
+            # A file that was not read may hold any object.
+            if is_unjudged and request.policy and stage.objects != Objects():
+                selected = None
             if selected is not False:
                 chosen = stage if selected and is_named else min(chosen, stage, key=_leniency)
+            is_unjudged &= not (selected and rule in stage.rules)
         return chosen
 
 
 _ENFORCED = Stage("enforce")
+# A rule's id, which no config can name.
+_MALFORMED = "(malformed)"
+# They tell of what no rule has seen. Unless they are named, they are as strict as any rule there is.
+_UNJUDGED = {_MALFORMED, *FILE_RULES} - {"defined-twice", "namespace-missing"}
 
 
 def _leniency(stage: Stage) -> int:

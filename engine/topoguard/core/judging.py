@@ -10,7 +10,7 @@ from typing import Any
 from topoguard.cel import CelError, to_json, type_name
 from topoguard.cel.budget import spend
 from topoguard.core.evaluation import Evaluation
-from topoguard.core.results import Finding, Request, Result, Skip, counterparts, gravest
+from topoguard.core.results import NO_REQUESTER, Finding, Request, Result, Skip, counterparts, gravest
 from topoguard.core.rules import Policy, Rule
 from topoguard.fields import Edit, FieldPath, parse_path
 from topoguard.kinds import Kind, Resource
@@ -52,6 +52,9 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Evaluation, result: 
     for rule in rules:
         scope.refuel()
         findings: list[Finding] = []
+        if rule.reads_requester and result.request.operation == "AUDIT":
+            result.skipped.append(Skip(rule.id, NO_REQUESTER))
+            continue
         try:
             if rule.when and not scope.holds(rule.when):
                 continue

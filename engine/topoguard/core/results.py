@@ -105,7 +105,8 @@ class Finding:
     names: Sequence[str] = ()
     # Where its rule is documented.
     url: str = ""
-    # Of a broken rule: the kind that there was no right to read.
+    # Of a broken rule: whether a kind could not be read, and which if that was for lack of the right.
+    unreadable: bool = False
     forbidden: str = ""
     # How its rule is enforced on this object, and the exceptions that cover it.
     mode: Mode = "enforce"
@@ -191,6 +192,8 @@ FILE_RULES = (
     "empty-input",
     NOT_VISIBLE,
 )
+# Why a rule is skipped in an audit. The user that it would be given is made up.
+NO_REQUESTER = "it reads request.userInfo, and a stored object has no requester"
 MALFORMED = Skip("all rules", "a field is missing or has the wrong type")
 
 

@@ -12,7 +12,7 @@ from topoguard.cel import CelError, Program
 from topoguard.core.definitions import Input
 from topoguard.core.enforcement import Enforcement
 from topoguard.core.evaluation import Evaluation, Template
-from topoguard.core.results import Finding, Forbidden, Operation, Request, Result, Severity
+from topoguard.core.results import Finding, Forbidden, Operation, Request, Result, Severity, Unreadable
 from topoguard.core.shapes import misfits
 from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json
@@ -47,6 +47,11 @@ class Rule:
     measure: Program | None = None
     names: Program | None = None
     url: str = ""
+    reads_requester: bool = False
+
+
+def reads_requester(programs: Iterable[Program]) -> bool:
+    return any(path[:2] == ("request", "userInfo") for each in programs for path, _ in each.paths)
 
 
 @dataclass(slots=True, eq=False)
@@ -131,6 +136,7 @@ class Policy(ABC):
     def broken(self, name: str, locate: Locator, error: CelError, severity: Severity = "error") -> Finding:
         message = f"could not be evaluated: {error.message}"
         finding = Finding(name, self.bundle, severity, message, hint=error.hint, broken=True, origin=locate())
+        finding.unreadable = isinstance(error, Unreadable)
         finding.forbidden = error.kind if isinstance(error, Forbidden) else ""
         return finding
 

@@ -13,6 +13,7 @@ from topoguard.core.results import Finding
 from topoguard.fields import format_path
 from topoguard.problems import did_you_mean
 from topoguard.schema import NULL, TYPES, Part, Schema, is_int32
+from topoguard.wording import PLACEHOLDER, UNRENDERED
 
 _DEEPEST_SEARCH = 3
 
@@ -117,7 +118,9 @@ def _wrong_type(part: Part) -> Finding:
         value, ensure_ascii=False
     )
     hint = ""
-    if isinstance(value, str) and types[0] in (int, bool):
+    if isinstance(value, str) and PLACEHOLDER.search(value):
+        hint = UNRENDERED
+    elif isinstance(value, str) and types[0] in (int, bool):
         found, hint = f"the string {found}", "write it without quotes"
     elif isinstance(value, int | float) and str in types and int not in types:
         hint = "put it in quotes"

@@ -20,6 +20,7 @@ from topoguard.files.source import Source, read_source
 from topoguard.files.yaml_lines import Doubt, read_lines
 from topoguard.files.yaml_values import TOO_DEEP, Malformed, YamlReader
 from topoguard.problems import Location, Problem, TopoguardError
+from topoguard.wording import PLACEHOLDER, UNRENDERED
 
 _SEPARATOR = re.compile(r"\n\ufeff?---(.*)")
 _FIRST_SEPARATOR = re.compile(r"---(.*)")
@@ -219,4 +220,4 @@ def _problem(source: Source, error: Malformed, start: int, end: int) -> Problem:
         return unrendered(source.locate(mark.start(), mark.end()))
     if "{{" in source.text[max(start, error.offset - 1) : error.offset + 2]:
         return unrendered(where)
-    return Problem(error.message, where, error.hint)
+    return Problem(error.message, where, UNRENDERED if PLACEHOLDER.search(where.source_line) else error.hint)

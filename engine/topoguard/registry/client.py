@@ -44,7 +44,8 @@ class Client(Registry):  # type: ignore[misc]
         self._container.namespace, _, self._container.repository = reference.name.rpartition("/")
         self._root = f"{self.prefix}://{reference.host}/v2/{reference.name}"
         self._authorization: dict[str, str] = {}
-        self.session.mount(f"{self.prefix}://", _Impatient())
+        for scheme in ("http://", "https://"):
+            self.session.mount(scheme, _Impatient())
 
     def manifest(self, tag_or_digest: str) -> bytes | None:
         return self._read(f"manifests/{tag_or_digest}", tag_or_digest)
@@ -85,7 +86,7 @@ class Client(Registry):  # type: ignore[misc]
         if status in (401, 403):
             raise Refused(f"the registry denies access; log in with: docker login {self.hostname}")
         said = " ".join(next(response.iter_content(300), b"").decode(errors="replace").split())
-        raise (Unreachable if status == 429 or status >= 500 else Refused)(f"it answers {status}: {said}")
+        raise Refused(f"the registry answers {status}: {said}")
 
     def _log_in(self, challenge: requests.Response) -> bool:
         is_basic = challenge.headers.get("WWW-Authenticate", "").lower().startswith("basic")
@@ -114,7 +115,11 @@ class Client(Registry):  # type: ignore[misc]
 
 class _Impatient(requests.adapters.HTTPAdapter):
     def send(self, request: Any, **options: Any) -> requests.Response:  # type: ignore[override]
-        return super().send(request, **{**options, "timeout": _SECONDS})
+        response = super().send(request, **{**options, "timeout": _SECONDS})
+        # Here, since the library takes a token service that is down for a wrong login.
+        if response.status_code == 429 or response.status_code >= 500:
+            raise Unreachable(f"the registry answers {response.status_code} {response.reason}")
+        return response
 
 
 def _docker_config() -> Json:

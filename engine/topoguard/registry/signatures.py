@@ -16,6 +16,7 @@ from topoguard.fields import Json
 
 Key = ec.EllipticCurvePublicKey | rsa.RSAPublicKey
 
+_BEGIN = b"-----BEGIN "
 _SIGSTORE_BUNDLE = "application/vnd.dev.sigstore.bundle"
 _STATEMENT = b"application/vnd.in-toto+json"
 _PREDICATE = "https://sigstore.dev/cosign/sign/v1"
@@ -50,12 +51,19 @@ class Signature(NamedTuple):
         return False
 
 
-def public_key(pem: bytes) -> Key:
-    """Raises ValueError."""
+def public_keys(text: bytes) -> list[Key]:
+    """Each PEM block. Raises ValueError."""
     with suppress(ValueError, UnsupportedAlgorithm):
-        if isinstance(key := serialization.load_pem_public_key(pem), Key):
-            return key
+        found = [serialization.load_pem_public_key(_BEGIN + each) for each in text.split(_BEGIN)[1:]]
+        if found and len(keys := [each for each in found if isinstance(each, Key)]) == len(found):
+            return keys
     raise ValueError("is not an ECDSA or RSA public key in PEM, such as cosign.pub")
+
+
+def as_pem(key: Key) -> str:
+    return key.public_bytes(
+        serialization.Encoding.PEM, serialization.PublicFormat.SubjectPublicKeyInfo
+    ).decode()
 
 
 def signatures_of(digest: str, client: Repository) -> Iterator[Signature]:

@@ -19,7 +19,9 @@ from topoguard.problems import Problem, TopoguardError
 from topoguard.registry.artifacts import CONFIG, Artifact, file_name, layer_of
 from topoguard.registry.client import Client, Refused, Unreachable
 from topoguard.registry.references import Reference, digest_of
-from topoguard.registry.signatures import Key, public_key, signatures_of
+from topoguard.registry.signatures import Key, public_keys, signatures_of
+
+_MOST_REMEMBERED = 20
 
 
 class Registries:
@@ -43,18 +45,19 @@ class Registries:
         reference, note = Reference.parse(ref), ""
         if not (reference.tag or reference.digest):
             raise TopoguardError(Problem(f"{ref} has no tag or digest", hint=f"write {ref}:VERSION"))
-        # Beside the copies, each tag has a file with the last digest that was accepted for it.
-        last = cache.folder("registry") / digest_of(ref.encode()).replace(":", "-")
+        # Beside the copies, a file has the digests that the tag had when they were accepted, the last first.
+        history = cache.folder("registry") / digest_of(ref.encode()).replace(":", "-")
+        earlier = history.read_text(errors="replace").split() if history.is_file() else []
         with _explaining(f"cannot use {ref}"):
             try:
                 artifact = self._accepted_copy(reference.digest) or self._fetched(reference)
             except Unreachable:
-                if not (last.is_file() and (copy := self._accepted_copy(last.read_text(errors="replace")))):
+                if not (copy := next(filter(None, map(self._accepted_copy, earlier)), None)):
                     raise
                 artifact, note = copy, f"{reference.host} cannot be reached: took the last copy of {ref}"
         bundle = load_archive(artifact.archive, Path(ref), ref)
-        _keep(last.with_name(file_name(artifact.digest)), artifact.text)
-        _keep(last, artifact.digest)
+        _keep(history.with_name(file_name(artifact.digest)), artifact.text)
+        _keep(history, " ".join([*dict.fromkeys([artifact.digest, *earlier])][:_MOST_REMEMBERED]))
         pinned = str(reference._replace(digest=artifact.digest))
         return Pulled(bundle, pinned, artifact.archive, (file_name(artifact.digest), artifact.text), note)
 
@@ -65,11 +68,11 @@ class Registries:
             return str(reference._replace(digest=digest_of(client.manifest(reference.tag) or b"")))
 
     @cached_property
-    def _keys(self) -> Sequence[Key]:
+    def keys(self) -> Sequence[Key]:
         keys = []
         for pem, where in self._config.public_keys():
             try:
-                keys.append(public_key(pem))
+                keys += public_keys(pem)
             except ValueError as error:
                 raise TopoguardError(Problem(f"this {error}", where)) from None
         return keys
@@ -77,7 +80,7 @@ class Registries:
     def _accepted_copy(self, digest: str) -> Artifact | None:
         folders = [*(each.folder for each in self._config.layers), cache.folder("registry")]
         copy = Artifact.copy_in(folders, digest) if digest else None
-        return copy if copy and (not self._keys or copy.signed_by(self._keys)) else None
+        return copy if copy and (not self.keys or copy.signed_by(self.keys)) else None
 
     def _fetched(self, reference: Reference) -> Artifact:
         with self._client(reference) as client:
@@ -86,10 +89,10 @@ class Registries:
             if copy := self._accepted_copy(digest_of(manifest)):
                 return copy
             artifact = Artifact(manifest, client.blob(layer_of(manifest)))
-            if not self._keys:
+            if not self.keys:
                 return artifact
             artifact = replace(artifact, signatures=list(signatures_of(artifact.digest, client)))
-        if valid := artifact.signed_by(self._keys):
+        if valid := artifact.signed_by(self.keys):
             return replace(artifact, signatures=valid)
         fault = "is not signed by a key in the config" if artifact.signatures else "has no signature"
         raise Refused(f"{artifact.digest} {fault}")

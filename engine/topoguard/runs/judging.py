@@ -100,11 +100,11 @@ def judge_all(
     results = engine.run([request for request, _ in subjects], today, progress, traced, settled)
     entries = [Entry(result, document) for result, (_, document) in zip(results, subjects, strict=True)]
     for entry in entries:
-        _locate(entry.result.findings, entry.document)
+        locate(entry.result.findings, entry.document)
     return [entry for entry in entries if entry.result.matched]
 
 
-def _locate(findings: Iterable[Finding], document: Document | None) -> None:
+def locate(findings: Iterable[Finding], document: Document | None) -> None:
     for finding in findings if document else ():
         assert document
         path = finding.field_path or ("metadata", "name")
@@ -142,7 +142,7 @@ def _report(
     for entry in entries if workspace.sight else ():
         assert workspace.sight
         unseen = workspace.sight.account_for(engine, entry.result, strict)
-        _locate(unseen, entry.document)
+        locate(unseen, entry.document)
         engine.enforce(unseen, entry.result.request, today)
         entry.result.findings += unseen
     _add_doubts(engine, workspace, entries, today)
@@ -197,6 +197,6 @@ def _add_doubts(engine: Engine, workspace: Workspace, entries: list[Entry], toda
             entries.append(by_document.setdefault(document, Entry(Result(request, matched=True), document)))
         result = by_document[document].result
         if finding.rule != "unknown-kind" or unsaid([finding], result.findings):
-            _locate([finding], document)
+            locate([finding], document)
             engine.enforce([finding], result.request, today)
             result.findings.append(finding)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from datetime import date
 from typing import Any
 
-from topoguard.core.results import Condition, Finding, Result, counterparts
+from topoguard.core.results import Condition, Finding, Request, Result, counterparts
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot
 from topoguard.engine import Engine
@@ -17,7 +17,7 @@ from topoguard.kinds import Ref, ref_of
 from topoguard.report.changes import Change, ConditionChange, Effect, FindingChange, Plan, Upheaval
 from topoguard.report.model import Entry, Report
 from topoguard.runs.displacing import upheaval
-from topoguard.runs.judging import check, contradictions, everything_in, judge_all
+from topoguard.runs.judging import check, contradictions, everything_in, judge_all, locate
 from topoguard.runs.node_edits import NodeEdits, concerns_nodes
 from topoguard.runs.recognizing import recognized
 from topoguard.runs.rendering import manifest_of
@@ -32,7 +32,9 @@ def plan(
     today: date,
     progress: Progress | None = None,
     strict: bool = False,
+    recreates: bool = False,
 ) -> Plan:
+    """With `recreates`, an audit also has the errors that only creating an object again would give."""
     workspace, edited = edits.applied_to(recognized(workspace, after))
     stored, given = workspace.state_files.documents, workspace.given.documents
     old_engine, new_engine = Engine(before, state=Snapshot(base=workspace.state)), workspace.engine(after)
@@ -48,6 +50,8 @@ def plan(
         + contradictions(engine.rules, today, exempt=params)
         for engine, documents in ((old_engine, stored), (new_engine, workspace.documents))
     )
+    for engine, entries in ((old_engine, old), (new_engine, new)) if recreates else ():
+        _add_errors_of_recreating(engine, entries, today)
     admission = check(replace(after, contradictions=()), workspace, today, progress, strict)
     unread = [finding for entry, finding in admission.findings() if entry.about_files]
     admission = replace(admission, entries=[entry for entry in admission.entries if not entry.about_files])
@@ -76,6 +80,17 @@ def plan(
             if old_outputs.get(ref) != new_outputs.get(ref)
         ],
     )
+
+
+def _add_errors_of_recreating(engine: Engine, entries: Sequence[Entry], today: date) -> None:
+    rules = engine.rules.rules
+    unaudited = {rule.id for rule in rules if rule.operations & {"CREATE", "AUDIT"} == {"CREATE"}}
+    for entry in (each for each in entries if unaudited and not each.standalone):
+        found = engine.evaluate(Request("CREATE", entry.result.request.object), today).findings
+        for finding in (each for each in found if each.blocks and each.rule in unaudited):
+            finding.message = f"if it were created again: {finding.message}"
+            locate([finding], entry.document)
+            entry.result.findings.append(finding)
 
 
 def _by_ref(entries: Sequence[Entry]) -> dict[Ref, Entry]:

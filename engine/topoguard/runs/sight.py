@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from topoguard.core.results import NOT_VISIBLE, Finding, Forbidden, Result, Severity, Skip
+from topoguard.core.rules import Policy
 from topoguard.core.snapshot import Source
 from topoguard.core.tables import OneObject, TableRead
 from topoguard.engine import Engine
@@ -71,11 +72,17 @@ class Sight:
             denies = any(each.blocks for each in findings)
             severity: Severity = "error" if denies else least
             told.append(Finding(NOT_VISIBLE, "", severity, message, hint=hint, broken=denies, names=rules))
-        if kinds := sorted(map(str, set(self._read_in_part(engine, result)))):
-            message = f"it was compared with only those that you may list of {', '.join(kinds)}"
-            # What is in no namespace can be in use in any.
-            severity = least if result.request.ref.namespace else "error"
-            told.append(Finding(NOT_VISIBLE, "", severity, message, hint=hint))
+        for policy in engine.policies_for(result.request):
+            if kinds := sorted(map(str, set(self._read_in_part(policy, result)))):
+                due = [
+                    each
+                    for each in policy.rules
+                    if not each.operations or result.request.operation in each.operations
+                ]
+                rules = sorted({each.id for each in due})
+                message = f"these checks saw only what you may list of {', '.join(kinds)}: {a_few_of(rules)}"
+                severity = "error" if any(each.severity == "error" for each in due) else least
+                told += [Finding(NOT_VISIBLE, "", severity, message, hint=hint, names=rules)] * bool(due)
         return told
 
     def _within(self, query: Query, namespace: str) -> Iterable[Json] | None:
@@ -84,10 +91,9 @@ class Sight:
         except Forbidden:
             return None
 
-    def _read_in_part(self, engine: Engine, result: Result) -> Iterator[Kind]:
-        policies = engine.policies_for(result.request)
+    def _read_in_part(self, policy: Policy, result: Result) -> Iterator[Kind]:
         # What reads an optional input is written to do without it.
-        needed = {each for policy in policies for each in policy.judging_inputs if not each.optional}
+        needed = {each for each in policy.judging_inputs if not each.optional}
         for key in result.reads.all_keys():
             if isinstance(key, TableRead) and key.table.input in needed and (query := key.table.query):
                 namespaces = self._narrowed.get(query.resource.kind)

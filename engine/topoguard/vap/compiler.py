@@ -14,7 +14,7 @@ from topoguard.bundle.sources import Bundle
 from topoguard.cel import Environment, Program
 from topoguard.core.definitions import Definition, Input, Names
 from topoguard.core.results import Severity, gravest
-from topoguard.core.rules import Policy, Rule
+from topoguard.core.rules import Policy, Rule, reads_requester
 from topoguard.kinds import Query, Resource
 from topoguard.problems import did_you_mean
 from topoguard.vap import models
@@ -140,6 +140,13 @@ class _Compiler:
             override=imposed,
             namespaces=self._namespaces,
             reads_namespace_object=reads_namespace_object,
+            reads_requester=reads_requester(
+                [
+                    *match_conditions,
+                    *(each.program for each in variables.values()),
+                    *(each.expression for each in validations),
+                ]
+            ),
         )
 
     def _bindings(

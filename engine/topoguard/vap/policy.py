@@ -9,7 +9,7 @@ from typing import Literal
 from topoguard.cel import CelError, type_name
 from topoguard.core.definitions import Input, Names
 from topoguard.core.evaluation import Evaluation
-from topoguard.core.results import Finding, Request, Result, Severity, Skip
+from topoguard.core.results import NO_REQUESTER, Finding, Request, Result, Severity, Skip
 from topoguard.core.rules import Locator, Policy, Rule
 from topoguard.core.snapshot import Snapshot
 from topoguard.fields import Json
@@ -49,6 +49,7 @@ class AdmissionPolicy(Policy):
     override: Severity | None
     namespaces: Input
     reads_namespace_object: bool
+    reads_requester: bool
 
     def concerns(self, resource: Resource) -> bool:
         return resource.scope != "File" and any(
@@ -75,6 +76,9 @@ class AdmissionPolicy(Policy):
         return kinds_in_view(world, self.match.rules, guess)
 
     def judge(self, scope: Evaluation, result: Result) -> None:
+        if self.reads_requester and scope.request.operation == "AUDIT":
+            result.skipped.append(Skip(self.name, NO_REQUESTER))
+            return
         with scope.about(_as_admitted(scope.request)) as own:
             attributes, objects = Attributes.of(own["request"]), (own["object"], own["oldObject"])
             outcomes = [

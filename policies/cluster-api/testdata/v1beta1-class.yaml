@@ -6,6 +6,8 @@ spec:
     ref: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: MetalClusterTemplate, name: site}
   controlPlane:
     ref: {apiVersion: controlplane.cluster.x-k8s.io/v1beta1, kind: KubeadmControlPlaneTemplate, name: plane}
+    machineInfrastructure:
+      ref: {apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: MetalMachineTemplate, name: machines}
   workers:
     machineDeployments:
       - class: general

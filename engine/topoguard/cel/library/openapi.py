@@ -28,7 +28,8 @@ _SCOPE: ContextVar[Scope] = ContextVar("scope")
 @function(
     "openapi.validate(dyn, map) -> list",
     "What is wrong with the value once the schema's defaults are filled in. Unknown fields are wrong "
-    "unless the schema preserves them. `format` and `x-kubernetes-validations` are not checked.",
+    "unless the schema preserves them. `format` and `x-kubernetes-validations` are not checked: in a bundle, "
+    "`openapi.refusals` does that too.",
     "openapi.validate({}, {'required': ['n'], 'properties': {'n': {'type': 'integer', 'default': 1}}}) == []",
     "openapi.validate({'n': 0}, {'properties': {'n': {'minimum': 1}}}) == "
     "['n: 0 is less than the minimum of 1']",

@@ -1,7 +1,11 @@
 """Slurm's topology files, from a `topology.graph`. The API server does not have these.
 
-The options are `unplaced`, the name of the switch or block for unplaced items, which are otherwise left out,
-and `blockSizes`. A graph that gives no switch or block is an error, as such a file stops slurmctld.
+A graph that gives no switch or block is an error, as such a file stops slurmctld. The options are:
+
+- `unplaced`, the name of the switch or block for unplaced items, which are otherwise left out;
+- `root`, false if the separate tops are not connected;
+- `places`, a graph of all that belongs in the blocks, of which only those of the first graph are listed;
+- `blockSizes`, and `pad`, which is false to have smaller default sizes in place of empty blocks.
 """
 
 from __future__ import annotations
@@ -9,7 +13,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import count, pairwise
+from itertools import count, islice, pairwise
 from typing import Any
 
 from topoguard.cel.budget import Scope, spend
@@ -22,6 +26,7 @@ Map = dict[str, Any]
 
 _LONGEST_NAME = 64
 _MOST_DOUBLINGS = 15
+_OPTIONS: Map = {"unplaced": "", "root": True, "places": {}, "blockSizes": [], "pad": True}
 _EXAMPLE = "topology.graph([{'name': 'a', 'labels': {'rack': 'r1'}}], ['rack'])"
 
 
@@ -42,12 +47,16 @@ def tree_conf(scope: Scope, graph: Map, options: Map | None = None) -> str:
 @function(
     "slurm.blockConf(map, [map]) -> string",
     "A `topology.conf` for `topology/block`: a block for each closest domain, siblings side by side. "
-    "The default sizes are the smallest block's, doubled while there are blocks to pair.",
+    "The default sizes are the smallest block's, doubled while there are siblings to pair. Slurm pairs by "
+    "position, so empty blocks are added where one of a larger size would span two parents.",
     rf"slurm.blockConf({_EXAMPLE}) == 'BlockName=r1 Nodes=a\nBlockSizes=1\n'",
 )
 def block_conf(scope: Scope, graph: Map, options: Map | None = None) -> str:
     topology = _Layout(scope, graph, options).block()
-    lines = [f"BlockName={each['block']} Nodes={each['nodes']}\n" for each in topology["blocks"]]
+    lines = [
+        f"BlockName={each['block']}" + (f" Nodes={each['nodes']}\n" if "nodes" in each else "\n")
+        for each in topology["blocks"]
+    ]
     return f"{''.join(lines)}BlockSizes={','.join(map(str, topology['block_sizes']))}\n"
 
 
@@ -63,9 +72,12 @@ def topology_yaml(scope: Scope, graph: Map, kinds: list[Any], options: Map | Non
     bodies: dict[str, Callable[[], Any]] = {"tree": layout.tree, "block": layout.block, "flat": lambda: True}
     if not kinds or not all(kind in list(bodies) and kinds.count(kind) == 1 for kind in kinds):
         raise ValueError("list one or more of tree, block and flat, each once")
-    spend(scope, 5000 + 400 * sum(kind != "flat" for kind in kinds) * len(layout.members))
+    made = {kind: bodies[kind]() for kind in kinds}
+    spend(
+        scope, 5000 + 400 * sum(len(part) for kind in made.keys() - {"flat"} for part in made[kind].values())
+    )
     # Slurm needs `topology` to be the first key.
-    items = [{"topology": kind, "cluster_default": kind == kinds[0], kind: bodies[kind]()} for kind in kinds]
+    items = [{"topology": kind, "cluster_default": kind == kinds[0], kind: made[kind]} for kind in kinds]
     return yaml.dump(items, Dumper=getattr(yaml, "CSafeDumper", yaml.SafeDumper), sort_keys=False)
 
 
@@ -88,11 +100,16 @@ class _Layout:
     def __init__(self, scope: Scope, graph: Map, options: Map | None) -> None:
         spend(scope, 400)
         self._scope = scope
-        given: Map = {"unplaced": "", "blockSizes": []} | (options or {})
-        fallback, self._sizes = given.pop("unplaced"), given.pop("blockSizes")
-        if given or not isinstance(fallback, str) or not isinstance(self._sizes, list):
-            raise ValueError("the options are unplaced, a name, and blockSizes, a list")
+        self._options = _OPTIONS | (options or {})
+        if any(
+            type(value) is not type(_OPTIONS.get(key)) or value is None
+            for key, value in self._options.items()
+        ):
+            raise ValueError(
+                "the options are unplaced (a name), root and pad (bools), places (a graph) and blockSizes"
+            )
         self.members, unplaced = _read(scope, graph)
+        self._unplaced, fallback = unplaced, self._options["unplaced"]
         self._names: dict[Path, str] = {}
         if fallback and unplaced:
             if not _is_switch_name(fallback):
@@ -107,7 +124,7 @@ class _Layout:
             raise ValueError("each domain must have either members or domains within it")
         if any(path and path not in self.members for path in self._children):
             raise ValueError("each domain's parent must be in the graph")
-        self._tops = [()] if len(self._children[()]) > 1 else []
+        self._tops = [()] if len(self._children[()]) > 1 and self._options["root"] else []
         self._name_the_rest()
 
     def tree(self) -> Map:
@@ -119,18 +136,47 @@ class _Layout:
         return {"switches": switches}
 
     def block(self) -> Map:
-        leaves = {path: names for path, names in self.members.items() if names}
-        # A few stray items must not set the size of every block.
-        counts = [len(names) for path, names in leaves.items() if path != ("",) or len(leaves) == 1]
-        doublings = range(min(len(counts).bit_length(), _MOST_DOUBLINGS + 1))
-        sizes = self._sizes or [min(counts) << times for times in doublings]
+        """Names, order and sizes come from the places alone, so that they stay as nodes come and go."""
+        frame = self
+        if places := self._options["places"]:
+            frame = _Layout(
+                self._scope, {**places, "unplaced": self._unplaced}, {**self._options, "places": {}}
+            )
+            if not all(frame.members.get(path) for path, names in self.members.items() if names):
+                raise ValueError("each closest domain of the graph must be among the places")
+        families: dict[Path, list[Path]] = {}
+        for path in (path for path, names in frame.members.items() if names):
+            is_alone = path == ("",) or (len(path) == 1 and not self._options["root"])
+            families.setdefault(path if is_alone else path[:-1], []).append(path)
+        sizes = self._options["blockSizes"] or frame._default_sizes(list(families.values()))
         if not is_block_sizes(sizes):
             raise ValueError("each block size must be the one before times a power of two")
-        blocks = [
-            {"block": self._names[path], "nodes": hostlist(self._scope, names)}
-            for path, names in leaves.items()
-        ]
+        blocks: list[Map] = []
+        taken = set(frame._names.values())
+        fillers = (name for number in count(1) if (name := f"empty{number}") not in taken)
+        for family in families.values():
+            if gap := -len(blocks) % (sizes[-1] // sizes[0]):
+                if not self._options["pad"]:
+                    raise ValueError(f"without padding, a block of {sizes[-1]} would span two parents")
+                spend(self._scope, 100 * gap)
+                blocks += [{"block": name} for name in islice(fillers, gap)]
+            for path in family:
+                names = self.members.get(path)
+                blocks.append(
+                    {"block": frame._names[path]} | ({"nodes": hostlist(self._scope, names)} if names else {})
+                )
         return {"block_sizes": sizes, "blocks": blocks}
+
+    def _default_sizes(self, families: list[list[Path]]) -> list[int]:
+        # A few stray items must not set the size of every block.
+        placed = [family for family in families if family != [("",)]] or families
+        base = min(len(self.members[path]) for family in placed for path in family)
+        doublings = range(min(max(map(len, placed)).bit_length(), _MOST_DOUBLINGS + 1))
+        return [
+            base << times
+            for times in doublings
+            if self._options["pad"] or not any(len(family) % (1 << times) for family in families[:-1])
+        ]
 
     def _name_the_rest(self) -> None:
         """All tiers share one set of names. Nobody gets a name that two want, so order plays no part."""

@@ -1,0 +1,188 @@
+"""What an OpenAPI schema asks of a value beyond its structure: bounds, formats and rules in CEL."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from typing import Any
+
+from topoguard import cel
+from topoguard.cel import CelAbort, CelError, Program
+from topoguard.cel.budget import Scope, spend
+from topoguard.cel.library.lists import fingerprints
+from topoguard.cel.library.openapi import validate, violations
+from topoguard.core.outputs import merged
+from topoguard.core.results import Finding, Skip
+from topoguard.fields import FieldPath, Json, format_path, parse_path
+from topoguard.problems import did_you_mean
+from topoguard.schema import Part, Schema
+
+_UUID = "(?i)^[0-9a-f]{8}-?[0-9a-f]{4}-?%s[0-9a-f]{3}-?[0-9a-f]{4}-?[0-9a-f]{12}$"
+_OCTETS = r"^(0*(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])[.]){3}0*(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])"
+_IPV6 = "text.contains(':') && (isIP(%s) || text.contains('.'))"
+# Where Kubernetes' own test is intricate, these refuse only what it surely does.
+_FORMATS = {
+    "uri": "text.matches('^(/|[A-Za-z][-+.A-Za-z0-9]*:|[*]$)')",
+    "email": "text.matches('.@.')",
+    "hostname": "text.matches('^[^-_. /:@][^_ /:@]*$')",
+    "ipv4": f"text.matches('{_OCTETS}$') || text.contains(':') && text.contains('.')",
+    "ipv6": _IPV6 % "text",
+    "cidr": f"text.matches('{_OCTETS}/0*(3[0-2]|[12]?[0-9])$') || text.contains('/') && "
+    + _IPV6 % "text.split('/')[0]",
+    "mac": "text.matches('(?i)^([0-9a-f]{2}([-:]?[0-9a-f]{2}){5,19}|[0-9a-f]{4}([.][0-9a-f]{4}){2,9})$')",
+    "duration": "text.matches('^[-+]?0$|[0-9][.]? *[A-Za-zµμ]')",
+    **{f"uuid{each}": f"text.matches('{_UUID % (each or '[0-9a-f]')}')" for each in ("", "3", "4", "5")},
+}
+_CONVERSIONS = {
+    "byte": "base64.decode(text)",
+    "date": "timestamp(text + 'T00:00:00Z')",
+    "date-time": "timestamp(text)",
+    "duration": "duration(text)",
+}
+_RESERVED = """as break const continue else false for function if import in let loop namespace null package
+return true var void while"""
+_ESCAPES = (("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/", "__slash__"))
+
+
+def refusals(scope: Scope, value: Any, written: Json, old: Any = None) -> list[str]:
+    """As `openapi.validate`, with the formats and rules too. Raises ValueError if the schema is not valid."""
+    if found := validate(scope, value, written):
+        return found
+    schema = Schema.of_openapi(written)
+    for part in schema.parts(schema.defaulted(value), None if old is None else schema.defaulted(old)):
+        found += [each.message for each in _misshapen(scope, part)]
+        for rule in part.schema.rules if part.value is not None else ():
+            fingerprints(scope, [part.value, part.old])
+            for verdict in verdict_of(scope, rule, part, stored=False):
+                if isinstance(verdict, Skip):
+                    raise ValueError(f"of the schema's rules, {verdict.reason}")
+                if verdict.blocks:
+                    found.append(f"{format_path(verdict.field_path)}: {verdict.message}".removeprefix(": "))
+    return found
+
+
+def schema_faults(scope: Scope, written: Any, path: FieldPath = ()) -> list[str]:
+    """The defaults in it that do not fit, and the rules that do not compile."""
+    fingerprints(scope, [written])
+    try:
+        for rule in Schema.of_openapi(written).rules:
+            _compiled(rule["rule"])
+        own = refusals(scope, written["default"], written) if written.get("default") is not None else []
+    except CelAbort:
+        raise
+    except (ValueError, CelError) as error:
+        return [f"{format_path(path)}: {error}".removeprefix(": ")]
+    inner = {("properties", key): each for key, each in written.get("properties", {}).items()}
+    others = {
+        (key,): written[key] for key in ("items", "additionalProperties") if type(written.get(key)) is dict
+    }
+    return [f"{format_path((*path, 'default'))}: {each}" for each in own] + [
+        fault
+        for steps, each in (inner | others).items()
+        for fault in schema_faults(scope, each, (*path, *steps))
+    ]
+
+
+def bad_values(scope: Scope, part: Part) -> Iterator[Finding]:
+    for path, message in violations(scope, part):
+        words = [each for each in part.schema.constraints.get("enum", ()) if type(each) is str]
+        hint = did_you_mean(str(part.value), words) if words else ""
+        yield Finding("field-value", "", "error", f"{format_path(path)}: {message}", path, hint)
+    yield from _misshapen(scope, part)
+
+
+def _misshapen(scope: Scope, part: Part) -> Iterator[Finding]:
+    """A text that is not of its format, and the repeated entries of a list."""
+    if type(part.value) is str and not _has_format(scope, part):
+        message = f"{format_path(part.path) or 'it'} is not of the format {part.schema.format}"
+        yield Finding("field-value", "", "error", message, part.path)
+    seen = set()
+    for index, item in enumerate(part.value if part.schema.keys is not None and part.value else ()):
+        if (key := part.schema.key_of(item)) in seen:
+            message = f"an earlier entry of {format_path(part.path)} is also '{key}'"
+            yield Finding("field-value", "", "error", message, (*part.path, index))
+        seen.add(key)
+
+
+def _has_format(scope: Scope, part: Part) -> bool:
+    if test := _FORMATS.get(part.schema.format):
+        return _paid(scope, _compiled(test), {"text": part.value}) is True
+    return part.schema.format not in _CONVERSIONS or type(_typed(part.schema, part.value)) is not str
+
+
+def _paid(scope: Scope, program: Program, bindings: Json) -> Any:
+    own = Scope(bindings, scope.fuel)
+    try:
+        return program.run(own)
+    finally:
+        spend(scope, scope.fuel - max(own.fuel, 0))
+
+
+def ratcheted(finding: Finding, part: Part) -> Finding:
+    if part.old is not None and part.old == part.value:
+        finding.soften("it was already so before this update")
+    return finding
+
+
+def verdict_of(scope: Scope, rule: Json, part: Part, stored: bool) -> Iterator[Finding | Skip]:
+    """One of x-kubernetes-validations."""
+    try:
+        program = _compiled(rule["rule"])
+    except CelError as error:
+        yield Skip(
+            "crd-rule", f"the one at {format_path(part.path) or 'the top'} does not compile: {error.message}"
+        )
+        return
+    compares, optional = "oldSelf" in program.names, rule.get("optionalOldSelf")
+    if compares and part.old is None and not optional:
+        return
+    old = _typed(part.schema, part.old) if compares else None
+    if optional:
+        old = cel.NONE if part.old is None else cel.optional_of(old)
+    # An apply keeps the fields that others have filled in.
+    forms = [part.value, merged(part.old, part.value)] if compares and stored else [part.value]
+    bindings = [{"self": _typed(part.schema, form), "oldSelf": old} for form in forms]
+    path = part.path
+    with suppress(ValueError):
+        path += parse_path(str(rule.get("fieldPath", "")).removeprefix("."))
+    try:
+        if any(_paid(scope, program, each) is True for each in bindings):
+            return
+    except CelError as error:
+        yield Finding("crd-rule", "", "error", f"could not be evaluated: {error.message}", path, broken=True)
+        return
+    message = rule.get("message") or f"failed rule: {rule['rule']}"
+    with suppress(CelError):
+        message = _paid(scope, _compiled(str(rule.get("messageExpression", "''"))), bindings[0]) or message
+    finding = Finding("crd-rule", "", "error", str(message).strip(), path)
+    yield finding if compares else ratcheted(finding, part)
+
+
+@lru_cache(maxsize=1024)
+def _compiled(text: str) -> Program:
+    return cel.Environment(["self", "oldSelf", "text"]).compile(text)
+
+
+def _typed(schema: Schema | None, value: Any) -> Any:
+    """As a rule sees it: with CEL's types, and with the names that CEL cannot spell escaped."""
+    if not schema:
+        return value
+    if type(value) is list:
+        items: Sequence[Any] = sorted(value, key=schema.key_of) if schema.keys == () else value
+        return [_typed(schema.each, item) for item in items]
+    if type(value) is dict:
+        typed = {key: _typed(schema.under(key), child) for key, child in value.items()}
+        return typed | {_escaped(key): typed[key] for key in typed if key in schema.fields}
+    if type(value) is str and schema.format in _CONVERSIONS:
+        with suppress(CelError):
+            return _compiled(_CONVERSIONS[schema.format]).evaluate({"text": value})
+    return float(value) if type(value) is int and schema.called == "a number" else value
+
+
+def _escaped(name: str) -> str:
+    if name in _RESERVED.split():
+        return f"__{name}__"
+    for character, escape in _ESCAPES:
+        name = name.replace(character, escape)
+    return name
