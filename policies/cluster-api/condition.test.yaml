@@ -20,7 +20,7 @@ spec:
     - &bare {spec.topology.workers: null, spec.topology.variables: null, metadata.name: bare}
   cases:
     - {name: all is as the topology says, operation: AUDIT, expect: *consistent}
-    - {name: no topology, set: {spec.topology: null}, expect: {findings: [], conditions: []}}
+    - {name: no topology, set: {spec.topology: null}, expect: {conditions: {ManagedTopologyConsistent: null}}}
     - {name: paused, set: {spec.paused: true}, expect: *leftAlone}
     - {name: paused by annotation, set: {metadata.annotations: {cluster.x-k8s.io/paused: ""}}, expect: *leftAlone}
     - {name: being deleted, set: {metadata.deletionTimestamp: "2026-01-01T00:00:00Z"}, expect: *leftAlone}

@@ -186,7 +186,7 @@ def test_a_definition_refuses_what_the_server_refuses(apiserver, engine):
 TEXTS = {
     "uri": ["https://example.com/a?b", "/path", "example.com", ""],
     "email": ["a@example.com", "A <a@example.com>", "example.com"],
-    "hostname": ["gpu-1", "gpu-1.example.com", "a b", "-a", "https://example.com", ""],
+    "hostname": ["gpu1", "gpu-1.example.com", "a b", "-a", "https://example.com", ""],
     "ipv4": ["10.0.0.1", "010.0.0.1", "::ffff:10.0.0.1", "10.0.0.256", "10.0.0", "::1", "10.0.0.0/8"],
     "ipv6": ["::1", "fd00::A", "::ffff:10.0.0.1", "10.0.0.1", "fd00:::1"],
     "cidr": ["10.0.0.0/8", "10.0.0.1/32", "fd00::/64", "10.0.0.0/33", "10.0.0.0", "fd00::"],

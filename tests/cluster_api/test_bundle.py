@@ -43,7 +43,7 @@ def test_with_the_gate_off_it_says_so_and_asks_for_nothing():
     assert gated == {}
 
 
-def test_with_the_gate_on_it_reads_and_writes_only_a_status():
+def test_with_the_gate_on_it_reads_and_writes_only_a_status_and_reports():
     _, rights, gated = installation(*GATE)
     readable = [("cluster.x-k8s.io", name) for name in ("clusters", "clusterclasses", "machinedeployments")]
     readable += [
@@ -51,7 +51,8 @@ def test_with_the_gate_on_it_reads_and_writes_only_a_status():
     ]
     readable += [("apiextensions.k8s.io", "customresourcedefinitions")]
     wanted = {(*resource, verb) for resource in readable for verb in READ}
-    assert rights - installation()[1] == wanted | {("cluster.x-k8s.io", "clusters/status", "update")}
+    others = {each for each in rights - installation()[1] if each[0] != "openreports.io"}
+    assert others == wanted | {("cluster.x-k8s.io", "clusters/status", "update")}
     assert gated == {"clusters": ["CREATE", "UPDATE"], "clusterclasses": ["CREATE", "DELETE", "UPDATE"]}
 
 

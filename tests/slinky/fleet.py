@@ -61,7 +61,7 @@ def ancestry(text):
 
 
 def racked(spines, down=lambda name: False):
-    """`spines` has the size of each rack under each. A node's name starts with those of its spine and rack."""
+    """`spines` has the size of each rack under each. A node's name starts with its spine and rack."""
     racks = [(f"s{s}", f"r{r}", size) for s, sizes in enumerate(spines) for r, size in enumerate(sizes)]
     named = [(f"{spine}-{rack}-n{n}", spine, rack) for spine, rack, size in racks for n in range(size)]
     return [node(name, str(not down(name)), rack=rack, spine=spine) for name, spine, rack in named]

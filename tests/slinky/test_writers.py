@@ -126,7 +126,7 @@ def test_names_stay_strings_in_yaml():
         ("slurm.blockConf(graph, {'blockSizes': [0]})", "power of two"),
         ("slurm.blockConf(graph, {'blockSizes': [1, 65536]})", "power of two"),
         (
-            "slurm.blockConf(graph, {'places': topology.graph([{'name': 'n', 'labels': {'a': 'x'}}], ['a'])})",
+            "slurm.blockConf(graph, {'places': topology.graph([{'name':'n', 'labels': {'a':'x'}}], ['a'])})",
             "among the places",
         ),
         ("slurm.topologyYaml(graph, ['torus'])", "tree, block and flat"),

@@ -148,5 +148,5 @@ class Config:
         if softened.rules or softened.bundles:
             yield Stage("warn", frozenset(softened.rules), frozenset(softened.bundles))
         for entry in (entry for each in self.layers for entry in each.spec.enforcement):
-            objects = Objects("*", entry.namespaces, "*", *entry.requirements())
+            objects = Objects("*", tuple(entry.namespaces), "*", *entry.requirements())
             yield Stage(entry.mode, frozenset(entry.rules), frozenset(entry.bundles), objects)
