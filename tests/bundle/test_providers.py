@@ -8,6 +8,7 @@ from tests.core.kennel import BOWL, DOG, bowl, document, dog, write
 from tests.support.cli import run, run_json
 from tests.support.grove import clique_set, topology
 from topoguard import Engine, TopoguardError
+from topoguard.bundle.server_settings import ServerSettings
 from topoguard.cluster.needs import Needs
 
 PACK = "{'label': 'the pack', 'required': 'room', 'pods': {'name': 'dog', 'spec': {}, 'count': object.spec.size, 'minCount': 1}}"  # noqa: E501
@@ -52,7 +53,14 @@ def test_one_policy_judges_every_kind_that_is_provided_for(tmp_path, asker):
 
 def test_watches_and_webhook_rules_follow_the_providers(tmp_path, asker):
     needs = Needs(Engine([provider(tmp_path), asker]).rules)
-    assert [query.resource.plural for query in needs.watches] == ["bowls"]
+    assert [query.resource.plural for query in needs.watches] == [
+        "bowls",
+        "dogs",
+        "reports",
+        "clusterreports",
+    ]
+    unaudited = Needs(needs.rules, server=ServerSettings(audit=False))
+    assert [query.resource.plural for query in unaudited.watches] == ["bowls"]
     assert [rule["resources"] for rule in needs.webhook_rules()["Fail"]] == [["dogs"]]
     assert Needs(Engine([provider(tmp_path)]).rules).watches == []
 

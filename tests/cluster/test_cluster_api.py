@@ -81,7 +81,9 @@ def fleet(make, namespace):
 
 
 def watched(server):
-    return sorted(line["kind"] for message in ("listed", "not served") for line in server.logs(message))
+    """Apart from the audit's reports, which are watched whatever the bundle."""
+    kinds = (line["kind"] for message in ("listed", "not served") for line in server.logs(message))
+    return sorted(kind for kind in kinds if not kind.endswith(".openreports.io"))
 
 
 def test_each_change_reaches_the_right_cluster_and_no_other(apiserver, make):
@@ -103,7 +105,7 @@ def test_each_change_reaches_the_right_cluster_and_no_other(apiserver, make):
         assert reaches("Consistent")["status"] == reaches("Consistent", bystander)["status"] == "True"
         server.settle()
         others = [apiserver.get(each) for each in (bystander, paused, unmanaged)]
-        evaluations = server.evaluations()
+        evaluations = server.evaluations(kind="Cluster")
 
         name = "/spec/workers/machineDeployments/0/class"
         apiserver.patch(cluster_class, [{"op": "replace", "path": name, "value": "renamed"}])
@@ -122,7 +124,7 @@ def test_each_change_reaches_the_right_cluster_and_no_other(apiserver, make):
         reaches("Consistent")
 
         server.settle()
-        assert server.evaluations() - evaluations == 6
+        assert server.evaluations(kind="Cluster") - evaluations == 6
         assert [apiserver.get(each) for each in (bystander, paused, unmanaged)] == others
         assert [condition(each, TYPE) for each in others[1:]] == [{}, {}]
         assert condition(apiserver.get(cluster), "TopologyReconciled") == theirs

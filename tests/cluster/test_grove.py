@@ -82,7 +82,13 @@ def test_a_set_follows_its_topology(apiserver, becomes, generation, not_found):
             becomes(good, LEVELS, not_found, "ClusterTopologyNotFound")
 
             assert condition(apiserver.get(good), "SomebodyElses") == foreign
-            eventually(lambda: len(events(apiserver, stored)) == 3)
+
+            def transitions():
+                reasons = (event["reason"] for event in events(apiserver, stored))
+                return sorted(each for each in reasons if each not in ("PolicyViolation", "PolicyWarning"))
+
+            wanted = [healthy["reason"], "ClusterTopologyLevelsUnavailable", "ClusterTopologyNotFound"]
+            eventually(lambda: transitions() == wanted)
 
 
 def test_serve_does_not_start_without_the_named_topology(apiserver):

@@ -63,6 +63,8 @@ def test_rights_and_webhook_rules_follow_the_bundles_and_their_parameters():
         ("", "shelves"): READ,
         ("", "shelves/status"): {"update"},
         ("", "events"): {"create"},
+        ("", "reports"): {"create"},
+        ("", "clusterreports"): {"create"},
     }
     objects = manifests("-b", BUNDLE)
     assert granted(objects) == basic

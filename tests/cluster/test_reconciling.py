@@ -35,7 +35,9 @@ def test_a_new_kind_gets_a_rule_and_a_condition_by_yaml_alone(depot):
         await_reason(depot, stored, "TooHeavy")
         depot.delete(shelf())
         await_reason(depot, stored, "NoShelf")
-        eventually(lambda: reasons(depot, stored) == ["Fits", "NoShelf", "TooHeavy"])
+        audited = ("PolicyViolation", "PolicyWarning")
+        wanted = ["Fits", "NoShelf", "TooHeavy"]
+        eventually(lambda: [each for each in reasons(depot, stored) if each not in audited] == wanted)
         assert {event["reason"] for event in events(depot, stored) if event["type"] == "Normal"} == {"Fits"}
 
 
@@ -216,9 +218,9 @@ def test_a_burst_is_merged_but_a_stream_does_not_put_off_a_standalone_policy(dep
 def test_writes_keep_to_their_rate_and_their_backlog_holds_up_no_review(depot):
     for number in range(8):
         depot.create(crate(f"crate-{number}"))
-    with serving(
-        depot, "-b", BUNDLE, server={"writesPerSecond": 0.01, "writeBurst": 3}, webhook=False
-    ) as server:
+    # The audit's Events would take their share of the burst.
+    settings = {"writesPerSecond": 0.01, "writeBurst": 3, "audit": False}
+    with serving(depot, "-b", BUNDLE, server=settings, webhook=False) as server:
         eventually(lambda: server.evaluations() == 8 and server.metric("topoguard_queue_depth") == 5)
         assert server.review(shelf())["allowed"]
         assert server.writes() == 3

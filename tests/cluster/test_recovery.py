@@ -100,20 +100,26 @@ def test_restarting_the_api_server(stocked):
         stocked.restart()
         change_everything(stocked)
         await_the_changes(stocked)
-        assert not server.logs("not served")
+        # This cluster has no OpenReports CRDs, which is no cause for a warning.
+        assert sorted((line["kind"], line["level"]) for line in server.logs("not served")) == [
+            ("ClusterReport.openreports.io", "info"),
+            ("Report.openreports.io", "info"),
+        ]
 
 
 def test_an_expired_watch_version(stocked):
     with relayed(stocked, server={"watchSeconds": 1}) as (server, relay):
-        server.process.send_signal(signal.SIGSTOP)
-        relay.silence()
+        # An outage would be followed by a list anyway, so 429s hide the restart.
+        relay.throttle(10**6)
+        relay.requests.clear()
+        eventually(lambda: any("/shelves" in path for _, path in relay.requests))
         change_everything(stocked)
         # A new API server remembers no history.
         stocked.restart()
-        relay.resume()
-        server.process.send_signal(signal.SIGCONT)
+        relay.throttle(0)
         await_the_changes(stocked)
-        assert any("too old resource version" in line["cause"] for line in server.logs("cannot watch"))
+        causes = [line["cause"] for line in server.logs("cannot watch") if line["kind"].startswith("Shelf.")]
+        assert any("too old resource version" in cause for cause in causes)
         assert server.metric("topoguard_lists_total", kind="Shelf") > 1
 
 

@@ -55,7 +55,9 @@ class Fleet:
         return [line["cause"] for line in self.server.logs("finding") if line["rule"] == rule]
 
     def watched(self):
-        return {line["kind"] for message in ("listed", "not served") for line in self.server.logs(message)}
+        """Apart from the audit's reports, which are watched whatever the bundle."""
+        kinds = {line["kind"] for message in ("listed", "not served") for line in self.server.logs(message)}
+        return {kind for kind in kinds if not kind.endswith(".openreports.io")}
 
 
 @pytest.fixture

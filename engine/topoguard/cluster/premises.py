@@ -30,7 +30,8 @@ class Premises:
             with suppress(CelError):
                 self._observed = list(self._engine.observe().values())
             self._failing = {(each.rule, each.message) for each in self._findings()}
-            if before != (self._observed, self._failing):
+            # What was told may have begun and ended between two polls.
+            if before != (self._observed, self._failing) or self._failing != self._told:
                 return
 
     def news(self) -> list[Finding]:
