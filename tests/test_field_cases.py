@@ -16,7 +16,7 @@ CASES = {
     "capi-status-versions-only": (0, ["no findings"], ["skipped"]),
     "slurm-blocks-paired-across-spines": (
         0,
-        ["gpu[31-32]\nBlockName=empty1\nBlockName=r4", "BlockSizes=2,4\n"],
+        ["gpu[31-32]\nBlockName=empty1\nBlockName=r4", "BlockSizes=2,4,8\n"],
         [],
     ),
     "slurm-fabrics-joined": (0, ["SwitchName=ib1", "SwitchName=ib2"], ["root"]),

@@ -184,5 +184,5 @@ def _of_openapi(written: Json) -> Schema:
         rules=tuple(
             {**rule, "rule": "" + rule["rule"]} for rule in written.get("x-kubernetes-validations", ())
         ),
-        format=written.get("format", ""),
+        format="" + written.get("format", ""),
     )

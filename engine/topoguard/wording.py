@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 _FEW = 5
 # A variable that was to be filled in before the file is applied, and what to say where it breaks something.
-PLACEHOLDER = re.compile(r"\$\{[A-Za-z_]\w*[-:=}]")
+PLACEHOLDER = re.compile(r"\$\{[A-Z_][A-Z0-9_]*[-:=}]")
 UNRENDERED = (
-    "this is an unrendered clusterctl template: check the output of clusterctl generate, or of envsubst"
+    "if this is an unrendered clusterctl template, check the output of clusterctl generate, or of envsubst"
 )
 
 

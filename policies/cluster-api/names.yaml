@@ -15,6 +15,7 @@ spec:
           ?'metadata.namespace': object.metadata.?namespace,
           ?'spec.topology.version': topology.?version,
           ?'spec.topology.class': topology.?class,
+          ?'spec.topology.classNamespace': topology.?classNamespace,
           ?'spec.topology.classRef.name': topology.?classRef.name,
           ?'spec.topology.classRef.namespace': topology.?classRef.namespace
         }.transformMap(path, text, text.matches('[$][{]'), text))

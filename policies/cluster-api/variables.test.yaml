@@ -86,11 +86,11 @@ spec:
       set: {<<: *noWorkers, spec.topology.variables: [{name: range, value: 10.0.0.0/8}, {name: region, value: south}]}
       setOld: {}
       expect: {findings: [{rule: capi-variable-valid, message: cannot move}]}
-    - name: a value that stays is not held to a later rule
+    - name: a value that stays is held to a later rule too
       state: [*ruled]
       set: &stays {<<: *noWorkers, spec.topology.variables: [{name: region, value: up}]}
       setOld: *stays
-      expect: {findings: []}
+      expect: {findings: [{rule: capi-variable-valid, message: is no compass point}]}
     - name: a template's variable as a value
       set: {"spec.topology.variables[0].value": "${REGION}"}
       expect: {findings: [{rule: capi-variable-valid, hint: unrendered clusterctl template}]}

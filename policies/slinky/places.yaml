@@ -7,29 +7,43 @@ spec:
 
   inputs:
     - name: slurmdPods
-      description: The Node of each, Ready or not.
+      description: The Node of each that has not ended, Ready or not.
       resource: {apiVersion: v1, kind: Pod}
       enabled: params.slinky.nodeNames == 'pods'
       namespace: ${params.slinky.pods.namespace}
-      filter: fleet.selects(params.slinky.pods.selector, object) && object.?spec.nodeName.hasValue()
+      filter: >-
+        fleet.selects(params.slinky.pods.selector, object) && object.?spec.nodeName.hasValue()
+        && !has(object.metadata.deletionTimestamp) && !(object.?status.phase.orValue('') in ['Failed', 'Succeeded'])
       projection: object.spec.nodeName
 
   variables:
-    - name: graph
-      description: A Node has one place, or one for each of its slurmd pods.
+    - name: podCounts
+      expression: inputs.slurmdPods.list().groupBy(node, node).transformMap(name, alike, size(alike))
+    - name: usualCount
+      description: Of slurmd pods on a Node that has any. Of several that are as common, the smallest.
       expression: >-
-        cel.bind(pods, inputs.slurmdPods.list().groupBy(node, node),
-          topology.graph(fleet.tierLabels.transformList(name, labels, {'name': name, 'labels': labels})
-            + pods.transformList(name, alike, name in fleet.tierLabels, lists.range(size(alike) - 1)
-                .map(n, {'name': '%s/%d'.format([name, n]), 'labels': fleet.tierLabels[name]})).flatten(),
-            network.tiers))
+        cel.bind(alike, variables.podCounts.values().groupBy(count, count),
+          alike.keys().sort().sortBy(count, -size(alike[count]))[?0].orValue(1))
+    - name: graph
+      description: A Node has a place for each of its slurmd pods, and at least the usual number.
+      expression: >-
+        topology.graph(size(variables.podCounts) == 0
+          ? fleet.tierLabels.transformList(name, labels, {'name': name, 'labels': labels})
+          : fleet.tierLabels.transformList(name, labels,
+              lists.range([variables.podCounts[?name].orValue(0), variables.usualCount].max())
+                .map(n, {'name': '%s/%d'.format([name, n]), 'labels': labels})).flatten(),
+          network.tiers)
     - name: leaves
       description: The closest domains.
       expression: variables.graph.domains.filter(domain, domain.members != [])
     - name: inverted
-      description: The positions of the tiers that have several values of the next one, which in turn are under no other.
+      description: >-
+        The positions of the tiers that have several values of the next one, which in turn are under no other. A single
+        value may well be a name that each parent gives its only child, so then the next key must sound like a close tier.
       expression: >-
         lists.range(size(network.tiers) - 1).filter(i,
           cel.bind(pairs, variables.leaves.map(leaf, leaf.path.slice(size(leaf.path) - i - 2, size(leaf.path) - i)).distinct(),
           cel.bind(outer, size(pairs.map(pair, pair[0]).distinct()),
-            size(pairs) * 10 <= outer * 11 && size(pairs.map(pair, pair[1]).distinct()) < outer)))
+          cel.bind(inner, size(pairs.map(pair, pair[1]).distinct()),
+            size(pairs) * 10 <= outer * 11 && inner < outer
+            && (inner > 1 || network.tiers[i + 1].matches('(?i)(rack|leaf|clique|host)[^/]*$'))))))

@@ -155,13 +155,27 @@ spec:
                 BlockName=r1 Nodes=gpu[01-02]
                 BlockName=r2 Nodes=gpu[03,05]
                 BlockSizes=2
+    - name: and given sizes that would pair them are an error
+      params: {slinky.format: block, slinky.padBlocks: false, slinky.blockSizes: [2, 4]}
+      state: *early
+      expect: {findings: [{rule: slinky-block-sizes-fit, message: "a block of 4 would reach beyond the blocks of s0 (1)"}], outputs: []}
+    - name: a stray Node stops no unpadded file
+      params: {slinky.format: block, slinky.padBlocks: false, slinky.blockSizes: [2, 8], slinky.missingLabels: fallback}
+      state: [*unlabelled]
+      expect: {findings: [slinky-node-labelled], outputs: [{kind: ConfigMap}]}
     - name: a rack that has only begun to register
       params: {slinky.format: block}
       state: [{<<: *node, metadata: {name: gpu09, labels: {rack: r3, spine: s1}}}]
-      expect: {findings: [{rule: slinky-blocks-alike, message: "most blocks have 2 Nodes, but the smallest of these sets BlockSizes: s1.r3 (1)"}]}
+      expect: {findings: [{rule: slinky-blocks-alike, message: "other blocks have 2 Nodes, but the smallest of these sets BlockSizes: s1.r3 (1)"}]}
     - name: fabrics that are not connected
       params: {slinky.tiers: [rack], slinky.joinTops: false}
       expect: {outputs: [{data: {topology.conf: "SwitchName=r1 Nodes=gpu[01-02]\nSwitchName=r2 Nodes=gpu[03,05]\n"}}]}
+    - name: spines that each call their only rack the same
+      params: {slinky.nodeSelector: {pool: c}}
+      state:
+        - {<<: *node, metadata: {name: gpu11, labels: {rack: r1, spine: east, pool: c}}}
+        - {<<: *node, metadata: {name: gpu12, labels: {rack: r1, spine: west, pool: c}}}
+      expect: {findings: []}
     - name: tiers upside down
       params: {slinky.tiers: [spine, rack]}
       expect: {findings: [{rule: slinky-tiers-in-order, message: spine is taken to be closer than rack}]}
@@ -291,7 +305,28 @@ spec:
       expect:
         findings: [slinky-node-runs-slurmd, slinky-node-runs-slurmd, {rule: slinky-has-switches, hint: a Ready slurmd pod}]
         outputs: []
-    - name: a block has a place for each slurmd, Ready or not, and for each Node with none
+    - name: only a blank one
+      state:
+        - {<<: *pod, metadata: {namespace: slurm, name: first}}
+        - &stored {apiVersion: v1, kind: ConfigMap, metadata: {namespace: slurm, name: slurm-topology}, data: {topology.conf: "\n"}}
+      expect: {outputs: [{data: {topology.conf: "SwitchName=no-topology Nodes=no-slurmd-yet\n"}}]}
+    - name: or a first file of another format
+      params: {slinky.format: block}
+      state:
+        - {<<: *pod, metadata: {namespace: slurm, name: first}}
+        - {<<: *stored, data: {topology.conf: "SwitchName=no-topology Nodes=no-slurmd-yet\n"}}
+      expect: {outputs: [{data: {topology.conf: "BlockName=no-topology Nodes=no-slurmd-yet\nBlockSizes=1\n"}}]}
+    - name: the pods are looked for in the wrong place
+      params: {slinky.pods.namespace: slinky}
+      expect: {findings: [slinky-node-runs-slurmd, slinky-node-runs-slurmd, slinky-first-file, slinky-pods-in-view]}
+    - name: a pod that has ended holds no place
+      params: {slinky.format: block}
+      state: [*second, {<<: *second, metadata: {namespace: slurm, name: evicted, labels: *slurmd}, status: {phase: Failed}}]
+      expect: {findings: [], outputs: [{data: {topology.conf: "BlockName=r1 Nodes=gpu-[0-1]\nBlockSizes=2\n"}}]}
+    - name: a Node that runs no slurmd keeps every block from filling
+      params: {slinky.format: block}
+      expect: {findings: [slinky-node-runs-slurmd, {rule: slinky-blocks-can-fill, message: "without a slurmd: b"}]}
+    - name: a block has a place for each slurmd, Ready or not, and the usual number for each Node with none
       params: {slinky.format: block}
       state: [{<<: *second, spec: {nodeName: a, hostname: gpu-1}, status: {}}]
-      expect: {outputs: [{data: {topology.conf: "BlockName=r1 Nodes=gpu-0\nBlockSizes=3\n"}}]}
+      expect: {outputs: [{data: {topology.conf: "BlockName=r1 Nodes=gpu-0\nBlockSizes=4\n"}}]}

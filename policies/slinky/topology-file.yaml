@@ -52,7 +52,7 @@ spec:
     - name: slinky.joinTops
       type: boolean
       default: true
-      description: Put a root above the top tier. If false, each top is a fabric of its own, which no job leaves.
+      description: Put a root above the top tier. If false, each top is a fabric of its own.
     - name: slinky.configMap.maxBytes
       type: integer
       default: 1048576
@@ -100,12 +100,23 @@ spec:
           .map(host, {'name': host.name, 'labels': host.node.badTiers == [] ? host.node.labels : {}})
     - name: publishable
       expression: >-
-        network.tiers != [] && variables.eligible != []
+        network.tiers != [] && variables.eligible != [] && variables.straddled == []
         && (variables.mode != 'fail' || variables.slurmNodes.all(node, node.badTiers == []))
     - name: file
       expression: "fileOf(topology.graph(variables.eligible, network.tiers), variables.hasBlocks ? places.graph : {})"
     - name: hasBlocks
       expression: params.slinky.format == 'block' || params.slinky.format == 'yaml' && 'block' in params.slinky.yamlTopologies
+    - name: straddled
+      description: The parents whose last blocks the given sizes would pair with the next parent's.
+      expression: >-
+        !variables.hasBlocks || params.slinky.padBlocks || params.slinky.blockSizes == [] || network.tiers == [] ? []
+        : places.leaves.groupBy(leaf, parentOf(leaf)).transformList(parent, leaves,
+            parent != parentOf(places.leaves.last().value())
+            && size(leaves) % (params.slinky.blockSizes.max() / params.slinky.blockSizes[0]) != 0,
+            '%s (%d)'.format([parent, size(leaves)]))
+    - name: idle
+      description: By name, the Nodes that are up and have no slurmd pod at all.
+      expression: members.ready.transformMap(name, ready, ready && !(name in places.podCounts), true)
     - name: firstFile
       description: Slurm only logs a name that it does not know.
       expression: "fileOf({'domains': [], 'unplaced': ['no-slurmd-yet']}, {})"
@@ -114,7 +125,7 @@ spec:
       expression: >-
         params.slinky.nodeNames == 'pods' && network.tiers != [] && fleet.hosts == []
         && inputs.stored.get(params.slinky.configMap.namespace, params.slinky.configMap.name)[?variables.key]
-          .orValue(variables.firstFile) == variables.firstFile
+          .orValue('').matches('^[[:space:]]*$|no-slurmd-yet')
     - name: blocksBySize
       expression: places.leaves.groupBy(leaf, size(leaf.members))
     - name: usualSize
@@ -129,6 +140,9 @@ spec:
     - name: labelFaults
       parameters: [node]
       expression: "node.badTiers.map(key, 'label ' + key + (key in node.labels ? ' is empty or invalid' : ' is missing'))"
+    - name: parentOf
+      parameters: [leaf]
+      expression: "size(leaf.path) == 1 && !params.slinky.joinTops ? leaf.path[0] : leaf.path.slice(0, size(leaf.path) - 1).join('/')"
     - name: fileOf
       parameters: [graph, all]
       expression: >-
@@ -198,10 +212,17 @@ spec:
       description: A Slurm name that two Nodes claim is left out, since its place is not known.
       severity: warning
       when: params.slinky.nodeNames == 'pods' || params.slinky.dots == 'cut'
-      forEach: host in fleet.hosts
-      expression: fleet.hostsByName[host.name].size() == 1
-      message: "Node ${host.node.name} is left out: the slurmd on another Node is also called '${host.name}'"
-      hint: give each slurmd pod a Slurm name of its own
+      forEach: >-
+        found in folded(fleet.hosts.map(host, fleet.hostsByName[host.name].size() > 1,
+          {'name': host.node.name, 'cause': "the Slurm name '%s' is claimed more than once".format([host.name])}))
+      expression: "false"
+      message: "${found.who} left out: ${found.cause}"
+      names: found.names
+      key: ${found.key}
+      measure: size(found.names)
+      hint: >-
+        ${params.slinky.nodeNames == 'pods' ? 'give each slurmd pod a Slurm name of its own'
+          : 'annotate each with nodeset.slinky.slurm.net/hostname-override, or set slinky.dots to keep'}
 
     - id: slinky-name-has-dots
       description: In Slinky's DaemonSet mode, Slurm knows a Node by its name up to the first dot.
@@ -250,6 +271,15 @@ spec:
       severity: info
       expression: "!variables.starting"
       message: no slurmd pod is Ready yet, so the file is a placeholder
+      hint: &running if Slurm runs already, do not apply it; check slinky.pods, and give render the pods and the ConfigMap too
+
+    - id: slinky-pods-in-view
+      description: With no slurmd pod at all, a placeholder may come from looking in the wrong place.
+      severity: warning
+      when: variables.starting
+      expression: size(places.podCounts) > 0
+      message: no Node has a slurmd pod in the namespace ${params.slinky.pods.namespace}, which is right only for a first install
+      hint: *running
 
     - id: slinky-tiers-on-nodes
       description: While the file is a placeholder, some Node already has every tier's label.
@@ -273,11 +303,31 @@ spec:
       severity: warning
       when: variables.hasBlocks && params.slinky.blockSizes == [] && network.tiers != []
       expression: variables.blocksBySize.all(count, count >= variables.usualSize)
-      message: "most blocks have ${variables.usualSize} Nodes, but the smallest of these sets BlockSizes:"
+      message: "other blocks have ${variables.usualSize} Nodes, but the smallest of these sets BlockSizes:"
       names: >-
         places.leaves.map(leaf, size(leaf.members) < variables.usualSize, '%s (%d)'.format([leaf.path.join('.'), size(leaf.members)]))
       key: sizes
       hint: set slinky.blockSizes, or narrow slinky.nodeSelector
+
+    - id: slinky-blocks-can-fill
+      description: Nodes that run no slurmd do not raise the first size above what any block holds.
+      severity: warning
+      when: variables.hasBlocks && params.slinky.blockSizes == [] && size(places.podCounts) > 0 && variables.publishable
+      expression: >-
+        size(variables.idle) == 0 || places.leaves == [] || places.leaves.exists(leaf,
+          size(leaf.members.filter(place, !(place.split('/')[0] in variables.idle))) >= variables.blocksBySize.keys().min())
+      message: "no block reaches the first of BlockSizes, ${variables.blocksBySize.keys().min()}, which counts these Nodes without a slurmd:"
+      names: variables.idle.keys()
+      key: sizes
+      hint: narrow slinky.nodeSelector, or set slinky.blockSizes
+
+    - id: slinky-block-sizes-fit
+      description: Without padding, the given sizes pair no blocks of two parents.
+      expression: variables.straddled == []
+      message: "no file is written, since a block of ${params.slinky.blockSizes.max()} would reach beyond the blocks of"
+      names: variables.straddled
+      key: sizes
+      hint: drop the larger of slinky.blockSizes, or set slinky.padBlocks to true
 
     - id: slinky-file-has-room
       description: The file takes at most four fifths of its ConfigMap.

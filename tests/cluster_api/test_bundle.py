@@ -108,3 +108,9 @@ def test_a_template_of_cluster_api_is_named_as_one(version):
 def test_so_is_one_that_is_not_even_yaml():
     result = run("check", "-", input="kind: Cluster\nspec: {cidrBlocks: [${POD_CIDR}]}\n")
     assert (result.exit_code, "unrendered clusterctl template" in result.stderr) == (2, True)
+
+
+@pytest.mark.parametrize(("name", "is_suspected"), [("RANK", True), ("name", False)])
+def test_that_hides_no_other_cause(name, is_suspected):
+    said = run("check", "-", input="kind: Job\ncommand: echo ${" + name + "}: starting\n").stderr
+    assert ("quote a value" in said, "clusterctl" in said) == (True, is_suspected)

@@ -3,7 +3,7 @@
 import pytest
 
 from topoguard import cel
-from topoguard.core.validations import refusals
+from topoguard.core.validations import refusals, schema_faults
 
 VALIDATE = cel.compile("openapi.validate(value, schema)")
 PORT = {"type": "object", "required": ["port"], "properties": {"port": {"type": "integer", "default": 80}}}
@@ -59,3 +59,31 @@ def test_a_schemas_own_rules_spend_from_the_callers_budget():
     assert refusals(cel.Scope(), [1], schema) == []
     with pytest.raises(cel.CelError, match="cost budget"):
         refusals(cel.Scope(), [1] * 1000, schema)
+
+
+@pytest.mark.parametrize(
+    ("value", "fits"), [("1d", True), ("1 week", True), ("25h", True), ("23 hours", False)]
+)
+def test_a_rule_sees_a_duration_in_any_of_its_forms(value, fits):
+    rules = [{"rule": "self >= duration('24h')", "message": "too short"}]
+    schema = {"type": "string", "format": "duration", "x-kubernetes-validations": rules}
+    assert refusals(cel.Scope(), value, schema) == ([] if fits else ["too short"])
+
+
+@pytest.mark.parametrize(
+    "fault",
+    [
+        {"pattern": "^(?!x)"},
+        {"format": ["a"], "default": "a"},
+        {"x-kubernetes-validations": [{"rule": "text == ''"}]},
+        {"x-kubernetes-validations": [{"rule": "true", "messageExpression": "'a' +"}]},
+    ],
+)
+def test_a_fault_of_a_schema_is_found_where_it_is(fault):
+    [found] = schema_faults(cel.Scope(), {"type": "array", "items": {"type": "string", **fault}})
+    assert found.startswith("the schema is not valid" if "format" in fault else "items: ")
+
+
+def test_no_value_fits_a_rule_that_does_not_compile():
+    [found] = refusals(cel.Scope(), 1, {"type": "integer", "x-kubernetes-validations": [{"rule": "self >"}]})
+    assert "does not compile" in found

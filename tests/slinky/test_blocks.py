@@ -6,7 +6,7 @@ from datetime import date
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from tests.slinky.fleet import blocks, racked, render
+from tests.slinky.fleet import blocks, node, racked, render
 from topoguard import Engine
 from topoguard.core.snapshot import Snapshot
 from topoguard.loading import Settings, load
@@ -25,11 +25,19 @@ def rules(**params):
     return load(Settings(refs=["slinky"], params={"slinky": params})).rules
 
 
-def slurmd_on(node):
-    name = node["metadata"]["name"]
-    metadata = {"name": name, "namespace": "slurm", "labels": SELECTOR}
-    spec = {"nodeName": name, "hostname": name}
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec, "status": node["status"]}
+def slurmds_on(nodes, count):
+    return [
+        {
+            "apiVersion": "v1",
+            "kind": "Pod",
+            "metadata": {"name": name + "-x" * extra, "namespace": "slurm", "labels": SELECTOR},
+            "spec": {"nodeName": name, "hostname": name + "-x" * extra},
+            "status": node["status"],
+        }
+        for node in nodes
+        for name in [node["metadata"]["name"]]
+        for extra in range(count)
+    ]
 
 
 def file_of(objects, **params):
@@ -43,10 +51,11 @@ def file_of(objects, **params):
 @given(
     spines=st.lists(st.lists(st.integers(1, 3), min_size=1, max_size=5), min_size=1, max_size=4),
     padding=st.sampled_from([(True, ()), (False, ()), (True, (2, 4, 16))]),
-    names_from=st.sampled_from(["nodes", "pods"]),
+    naming=st.sampled_from([("nodes", 1), ("pods", 1), ("pods", 2)]),
     data=st.data(),
 )
-def test_no_pattern_of_unready_nodes_moves_or_shrinks_a_block(spines, padding, names_from, data):
+def test_no_pattern_of_unready_nodes_moves_or_shrinks_a_block(spines, padding, naming, data):
+    names_from, per_node = naming
     params = {"padBlocks": padding[0], "blockSizes": padding[1], "nodeNames": names_from}
     names = [each["metadata"]["name"] for each in racked(spines)]
     # Whole spines and racks go down too. One node stays, or no file would be written.
@@ -55,16 +64,18 @@ def test_no_pattern_of_unready_nodes_moves_or_shrinks_a_block(spines, padding, n
     )
     up = {name for name in names if not name.startswith(tuple(starts))} or {names[-1]}
     nodes, evicts = racked(spines, lambda name: name not in up), data.draw(st.booleans())
-    pods = [slurmd_on(each) for each in nodes if not evicts or each["metadata"]["name"] in up]
+    pods = slurmds_on([each for each in nodes if not evicts or each["metadata"]["name"] in up], per_node)
 
-    healthy, healthy_sizes = file_of([*racked(spines), *map(slurmd_on, racked(spines))], **params)
+    healthy, healthy_sizes = file_of([*racked(spines), *slurmds_on(racked(spines), per_node)], **params)
     now, sizes = file_of(nodes + pods, **params)
     assert sizes == healthy_sizes
-    assert sizes[0] == (padding[1] or [min(map(min, spines))])[0]
-    assert list(now.items()) == [(name, [n for n in held if n in up]) for name, held in healthy.items()]
+    assert sizes[0] == (padding[1] or [per_node * min(map(min, spines))])[0]
+    assert list(now.items()) == [(name, [n for n in held if n[:8] in up]) for name, held in healthy.items()]
     held = list(healthy.values())
-    assert sorted(name for each in held for name in each) == sorted(names)
+    assert sorted(name[:8] for each in held for name in each) == sorted(names * per_node)
     assert all(len({name[:5] for name in each}) == 1 or (padding[0] and not each) for each in held)
+    if padding == (True, ()) and len(spines) > 1:
+        assert sizes[-1] // sizes[0] >= max(map(len, spines))
     for width in (size // sizes[0] for size in sizes):
         for start in range(0, len(held), width):
             assert len({name[:2] for each in held[start : start + width] for name in each}) <= 1
@@ -80,6 +91,12 @@ def test_fabrics_that_are_not_connected_are_not_paired():
     assert blocks(render(racked([[2], [2]]), "tiers=[spine]", "format=block", "joinTops=false").stdout)[
         1
     ] == [2]
+
+
+def test_many_nodes_whose_names_are_cut_to_one_are_one_finding():
+    nodes = [node(f"10.0.1.{number}", rack="r1") for number in range(40)]
+    said = render([*nodes, node("gpu1", rack="r1")], "tiers=[rack]", "dots=cut").stderr
+    assert (said.count("warning["), "40 Nodes are left out: the Slurm name '10'" in said) == (1, True)
 
 
 def test_many_nodes_that_are_left_out_for_one_reason_are_one_finding():

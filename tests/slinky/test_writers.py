@@ -77,15 +77,19 @@ def test_nodes_share_a_switch_exactly_when_they_share_its_path(paths):
 
 def test_blocks_keep_siblings_together_and_strays_do_not_size_them():
     paths = [("r2", "east", "z"), ("r1", "west", "z"), ("r3", "east", "z")] * 2 + [("", "", "")]
-    program = cel.compile("slurm.blockConf(topology.graph(items, ['a', 'b']), {'unplaced': 'rest'})")
-    assert program.evaluate({"items": items_at(paths)}).splitlines() == [
+    program = cel.compile("slurm.blockConf(topology.graph(items, ['a', 'b']), options)")
+    plain, padded = (
+        program.evaluate({"items": items_at(paths), "options": {"unplaced": "rest", **more}}).splitlines()
+        for more in ({}, {"pad": True})
+    )
+    assert plain == [
         "BlockName=r2 Nodes=n[0,3]",
         "BlockName=r3 Nodes=n[2,5]",
         "BlockName=r1 Nodes=n[1,4]",
-        "BlockName=empty1",
         "BlockName=rest Nodes=n6",
         "BlockSizes=2,4",
     ]
+    assert padded == [*plain[:3], "BlockName=empty1", *plain[3:]]
 
 
 def test_names_stay_strings_in_yaml():

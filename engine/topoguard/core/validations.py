@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -12,33 +13,47 @@ from topoguard.cel import CelAbort, CelError, Program
 from topoguard.cel.budget import Scope, spend
 from topoguard.cel.library.lists import fingerprints
 from topoguard.cel.library.openapi import validate, violations
+from topoguard.cel.library.regex import computed_pattern, matches
+from topoguard.cel.library.time import Duration
 from topoguard.core.outputs import merged
 from topoguard.core.results import Finding, Skip
 from topoguard.fields import FieldPath, Json, format_path, parse_path
 from topoguard.problems import did_you_mean
 from topoguard.schema import Part, Schema
 
+_OF_TEXT = ("text",)
 _UUID = "(?i)^[0-9a-f]{8}-?[0-9a-f]{4}-?%s[0-9a-f]{3}-?[0-9a-f]{4}-?[0-9a-f]{12}$"
-_OCTETS = r"^(0*(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])[.]){3}0*(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])"
-_IPV6 = "text.contains(':') && (isIP(%s) || text.contains('.'))"
+_OCTETS = "(0*(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])[.]){3}0*(25[0-5]|2[0-4][0-9]|1?[0-9]?[0-9])"
+_ENDS_IN_OCTETS = f"(?i)^[0-9a-f:]*:[0-9a-f]*:{_OCTETS}"
 # Where Kubernetes' own test is intricate, these refuse only what it surely does.
 _FORMATS = {
     "uri": "text.matches('^(/|[A-Za-z][-+.A-Za-z0-9]*:|[*]$)')",
     "email": "text.matches('.@.')",
     "hostname": "text.matches('^[^-_. /:@][^_ /:@]*$')",
-    "ipv4": f"text.matches('{_OCTETS}$') || text.contains(':') && text.contains('.')",
-    "ipv6": _IPV6 % "text",
-    "cidr": f"text.matches('{_OCTETS}/0*(3[0-2]|[12]?[0-9])$') || text.contains('/') && "
-    + _IPV6 % "text.split('/')[0]",
+    "ipv4": f"text.matches('^{_OCTETS}$|{_ENDS_IN_OCTETS}$')",
+    "ipv6": f"text.contains(':') && isIP(text) || text.matches('{_ENDS_IN_OCTETS}$') || "
+    "text.matches('(?i)^::ffff(:[0-9a-f]+){2}$')",
+    "cidr": f"text.matches('^{_OCTETS}/0*(3[0-2]|[12]?[0-9])$|{_ENDS_IN_OCTETS}/[0-9]+$') || "
+    "text.matches(':.*/0*(12[0-8]|1[01][0-9]|[0-9]?[0-9])$') && isIP(text.split('/')[0])",
     "mac": "text.matches('(?i)^([0-9a-f]{2}([-:]?[0-9a-f]{2}){5,19}|[0-9a-f]{4}([.][0-9a-f]{4}){2,9})$')",
-    "duration": "text.matches('^[-+]?0$|[0-9][.]? *[A-Za-zµμ]')",
     **{f"uuid{each}": f"text.matches('{_UUID % (each or '[0-9a-f]')}')" for each in ("", "3", "4", "5")},
 }
 _CONVERSIONS = {
     "byte": "base64.decode(text)",
     "date": "timestamp(text + 'T00:00:00Z')",
-    "date-time": "timestamp(text)",
+    "date-time": "timestamp(text.upperAscii())",
     "duration": "duration(text)",
+}
+# Beyond CEL's own forms, a duration may count in these: 3 days, 1w2d.
+_NANOSECONDS = {
+    "ns|nano.*": 1,
+    "us|µs|micro.*": 10**3,
+    "ms|milli.*": 10**6,
+    "s|sec.*": 10**9,
+    "m|min.*": 60 * 10**9,
+    "h|hr|hour.*": 3600 * 10**9,
+    "d|day.*": 86400 * 10**9,
+    "w|wk|week.*": 604800 * 10**9,
 }
 _RESERVED = """as break const continue else false for function if import in let loop namespace null package
 return true var void while"""
@@ -46,7 +61,10 @@ _ESCAPES = (("__", "__underscores__"), (".", "__dot__"), ("-", "__dash__"), ("/"
 
 
 def refusals(scope: Scope, value: Any, written: Json, old: Any = None) -> list[str]:
-    """As `openapi.validate`, with the formats and rules too. Raises ValueError if the schema is not valid."""
+    """As `openapi.validate`, with the formats and rules too, which hold for unchanged values as well.
+
+    Raises ValueError if the schema is not valid.
+    """
     if found := validate(scope, value, written):
         return found
     schema = Schema.of_openapi(written)
@@ -56,18 +74,20 @@ def refusals(scope: Scope, value: Any, written: Json, old: Any = None) -> list[s
             fingerprints(scope, [part.value, part.old])
             for verdict in verdict_of(scope, rule, part, stored=False):
                 if isinstance(verdict, Skip):
-                    raise ValueError(f"of the schema's rules, {verdict.reason}")
-                if verdict.blocks:
+                    found.append(f"of the schema's rules, {verdict.reason}")
+                else:
                     found.append(f"{format_path(verdict.field_path)}: {verdict.message}".removeprefix(": "))
     return found
 
 
 def schema_faults(scope: Scope, written: Any, path: FieldPath = ()) -> list[str]:
-    """The defaults in it that do not fit, and the rules that do not compile."""
+    """The defaults in it that do not fit, and the rules and patterns that do not compile."""
     fingerprints(scope, [written])
     try:
         for rule in Schema.of_openapi(written).rules:
             _compiled(rule["rule"])
+            _compiled(str(rule.get("messageExpression") or "''"))
+        matches(scope, "", computed_pattern(scope, written.get("pattern", "")))
         own = refusals(scope, written["default"], written) if written.get("default") is not None else []
     except CelAbort:
         raise
@@ -107,7 +127,7 @@ def _misshapen(scope: Scope, part: Part) -> Iterator[Finding]:
 
 def _has_format(scope: Scope, part: Part) -> bool:
     if test := _FORMATS.get(part.schema.format):
-        return _paid(scope, _compiled(test), {"text": part.value}) is True
+        return _paid(scope, _compiled(test, _OF_TEXT), {"text": part.value}) is True
     return part.schema.format not in _CONVERSIONS or type(_typed(part.schema, part.value)) is not str
 
 
@@ -160,8 +180,8 @@ def verdict_of(scope: Scope, rule: Json, part: Part, stored: bool) -> Iterator[F
 
 
 @lru_cache(maxsize=1024)
-def _compiled(text: str) -> Program:
-    return cel.Environment(["self", "oldSelf", "text"]).compile(text)
+def _compiled(text: str, names: tuple[str, ...] = ("self", "oldSelf")) -> Program:
+    return cel.Environment(names).compile(text)
 
 
 def _typed(schema: Schema | None, value: Any) -> Any:
@@ -176,8 +196,23 @@ def _typed(schema: Schema | None, value: Any) -> Any:
         return typed | {_escaped(key): typed[key] for key in typed if key in schema.fields}
     if type(value) is str and schema.format in _CONVERSIONS:
         with suppress(CelError):
-            return _compiled(_CONVERSIONS[schema.format]).evaluate({"text": value})
+            return _compiled(_CONVERSIONS[schema.format], _OF_TEXT).evaluate({"text": value})
+        if schema.format == "duration":
+            with suppress(ValueError):
+                return _spelt_duration(value)
     return float(value) if type(value) is int and schema.called == "a number" else value
+
+
+def _spelt_duration(text: str) -> Duration:
+    amounts = [
+        int(count) * nanoseconds
+        for count, unit in re.findall(r"(?<![0-9])([0-9]+)\s*([a-zµ]+)", text.lower())
+        for names, nanoseconds in _NANOSECONDS.items()
+        if re.fullmatch(names, unit)
+    ]
+    if not amounts:
+        raise ValueError("it has no unit of time")
+    return Duration(sum(amounts))
 
 
 def _escaped(name: str) -> str:

@@ -220,4 +220,5 @@ def _problem(source: Source, error: Malformed, start: int, end: int) -> Problem:
         return unrendered(source.locate(mark.start(), mark.end()))
     if "{{" in source.text[max(start, error.offset - 1) : error.offset + 2]:
         return unrendered(where)
-    return Problem(error.message, where, UNRENDERED if PLACEHOLDER.search(where.source_line) else error.hint)
+    hints = [error.hint, UNRENDERED if PLACEHOLDER.search(where.source_line) else ""]
+    return Problem(error.message, where, "; ".join(filter(None, hints)))

@@ -5,7 +5,8 @@ A graph that gives no switch or block is an error, as such a file stops slurmctl
 - `unplaced`, the name of the switch or block for unplaced items, which are otherwise left out;
 - `root`, false if the separate tops are not connected;
 - `places`, a graph of all that belongs in the blocks, of which only those of the first graph are listed;
-- `blockSizes`, and `pad`, which is false to have smaller default sizes in place of empty blocks.
+- `blockSizes`;
+- `pad`, which keeps larger blocks within a parent: by empty blocks if true, by smaller sizes if false.
 """
 
 from __future__ import annotations
@@ -48,7 +49,7 @@ def tree_conf(scope: Scope, graph: Map, options: Map | None = None) -> str:
     "slurm.blockConf(map, [map]) -> string",
     "A `topology.conf` for `topology/block`: a block for each closest domain, siblings side by side. "
     "The default sizes are the smallest block's, doubled while there are siblings to pair. Slurm pairs by "
-    "position, so empty blocks are added where one of a larger size would span two parents.",
+    "position: `{'pad': true}` adds empty blocks where one of a larger size would span two parents.",
     rf"slurm.blockConf({_EXAMPLE}) == 'BlockName=r1 Nodes=a\nBlockSizes=1\n'",
 )
 def block_conf(scope: Scope, graph: Map, options: Map | None = None) -> str:
@@ -108,6 +109,7 @@ class _Layout:
             raise ValueError(
                 "the options are unplaced (a name), root and pad (bools), places (a graph) and blockSizes"
             )
+        self._minds_parents = "pad" in (options or {})
         self.members, unplaced = _read(scope, graph)
         self._unplaced, fallback = unplaced, self._options["unplaced"]
         self._names: dict[Path, str] = {}
@@ -147,19 +149,22 @@ class _Layout:
         families: dict[Path, list[Path]] = {}
         for path in (path for path, names in frame.members.items() if names):
             is_alone = path == ("",) or (len(path) == 1 and not self._options["root"])
-            families.setdefault(path if is_alone else path[:-1], []).append(path)
+            parent = path[:-1] if self._minds_parents else ()
+            families.setdefault(path if is_alone else parent, []).append(path)
         sizes = self._options["blockSizes"] or frame._default_sizes(list(families.values()))
+        pads = self._minds_parents and self._options["pad"]
         if not is_block_sizes(sizes):
             raise ValueError("each block size must be the one before times a power of two")
         blocks: list[Map] = []
         taken = set(frame._names.values())
         fillers = (name for number in count(1) if (name := f"empty{number}") not in taken)
         for family in families.values():
-            if gap := -len(blocks) % (sizes[-1] // sizes[0]):
-                if not self._options["pad"]:
-                    raise ValueError(f"without padding, a block of {sizes[-1]} would span two parents")
+            gap = -len(blocks) % (sizes[-1] // sizes[0])
+            if pads:
                 spend(self._scope, 100 * gap)
                 blocks += [{"block": name} for name in islice(fillers, gap)]
+            elif gap and family != [("",)]:
+                raise ValueError(f"without padding, a block of {sizes[-1]} would span two parents")
             for path in family:
                 names = self.members.get(path)
                 blocks.append(
@@ -171,11 +176,14 @@ class _Layout:
         # A few stray items must not set the size of every block.
         placed = [family for family in families if family != [("",)]] or families
         base = min(len(self.members[path]) for family in placed for path in family)
-        doublings = range(min(max(map(len, placed)).bit_length(), _MOST_DOUBLINGS + 1))
+        widest = max(map(len, placed))
+        # Slurm puts a job above the last size anywhere, so that size must hold a whole parent.
+        reach = 2 * widest - 1 if len(placed) > 1 else widest
+        doublings = range(min(reach.bit_length(), _MOST_DOUBLINGS + 1))
         return [
             base << times
             for times in doublings
-            if self._options["pad"] or not any(len(family) % (1 << times) for family in families[:-1])
+            if self._options["pad"] or not any(len(family) % (1 << times) for family in placed[:-1])
         ]
 
     def _name_the_rest(self) -> None:
