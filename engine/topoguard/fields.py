@@ -63,37 +63,65 @@ class Edit:
     value: Any = None
     source: FieldPath = ()
 
+    @property
+    def places(self) -> list[FieldPath]:
+        # Taking an item out of a list renumbers the rest.
+        taken = self.path if self.op == "remove" else self.source
+        return [self.path, taken[:-1] if isinstance(taken[-1], int) else taken] if taken else [self.path]
+
 
 def apply_edits(value: Json, edits: Iterable[Edit]) -> Json:
-    """An edited copy. Raises ValueError for a path that leads through a scalar or past a list's end."""
-    result: Json = _unshared(value)
+    """An edited copy, which shares what is not edited.
+
+    Raises ValueError for a path that leads through a scalar or past a list's end.
+    """
+    copies: dict[int, Any] = {}
+
+    def own(collection: Any) -> Any:
+        if isinstance(collection, dict | list) and id(collection) not in copies:
+            collection = collection.copy()
+            copies[id(collection)] = collection
+        return collection
+
+    def put(parent: Any, path: FieldPath, leaf: Any) -> None:
+        for depth, step in enumerate(path, 1):
+            child = leaf if depth == len(path) else own(value_at(parent, [step], {}))
+            if isinstance(parent, list) and step == len(parent):
+                parent.append(child)
+            elif has_step(parent, step) or (isinstance(parent, dict) and isinstance(step, str)):
+                parent[step] = child
+            else:
+                raise ValueError(f"cannot set {format_path(path)}: {format_path(path[:depth])} cannot exist")
+            parent = child
+
+    result: Json = own(value)
     for edit in edits:
         if edit.op == "set":
-            _set(result, edit.path, _unshared(edit.value))
+            put(result, edit.path, edit.value)
             continue
-        *above, last = edit.source if edit.op == "move" else edit.path
-        parent = value_at(result, above)
-        if has_step(parent, last):
-            taken = parent.pop(last)
+        above, last = (taken := edit.source if edit.op == "move" else edit.path)[:-1], taken[-1]
+        if has_step(parent := value_at(result, above), last):
+            put(result, above, parent := own(parent))
+            held = parent.pop(last)
             if edit.op == "move":
-                _set(result, edit.path, taken)
+                put(result, edit.path, held)
     return result
 
 
-def _unshared(value: Any) -> Any:
-    """Unlike deepcopy, it parts a value that stands in two places, so that an edit changes only one."""
-    if isinstance(value, dict):
-        return {key: _unshared(child) for key, child in value.items()}
-    return [_unshared(item) for item in value] if isinstance(value, list) else value
+class Touched:
+    """The places that some edits change. Another edit there, above or below depends on their order."""
 
+    def __init__(self) -> None:
+        self._places: set[FieldPath] = set()
+        self._above: set[FieldPath] = set()
 
-def _set(parent: Any, path: FieldPath, value: Any) -> None:
-    for depth, step in enumerate(path, 1):
-        child = value if depth == len(path) else value_at(parent, [step], {})
-        if isinstance(parent, list) and step == len(parent):
-            parent.append(child)
-        elif has_step(parent, step) or (isinstance(parent, dict) and isinstance(step, str)):
-            parent[step] = child
-        else:
-            raise ValueError(f"cannot set {format_path(path)}: {format_path(path[:depth])} cannot exist")
-        parent = child
+    def __bool__(self) -> bool:
+        return bool(self._places)
+
+    def add(self, edits: Iterable[Edit]) -> None:
+        for place in (place for edit in edits for place in edit.places):
+            self._places.add(place)
+            self._above.update(place[:length] for length in range(len(place)))
+
+    def overlaps(self, path: FieldPath) -> bool:
+        return path in self._above or any(path[:length] in self._places for length in range(len(path) + 1))

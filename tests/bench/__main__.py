@@ -3,12 +3,12 @@ import platform
 
 import click
 
-from tests.bench import busy_cluster, commands, expressions, in_cluster, placement
+from tests.bench import busy_cluster, commands, expressions, growth, in_cluster, placement
 
 PARTS = {
     "expressions": expressions.measure,
     "check": commands.measure_check,
-    "growth": commands.measure_growth,
+    "growth": growth.measure,
     "placement": placement.measure,
     "cluster": in_cluster.measure,
     "pods": busy_cluster.measure,

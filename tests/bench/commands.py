@@ -1,7 +1,5 @@
-"""Whole processes: `check` beside Conftest, and how `audit` and `render` grow with their input."""
+"""Whole processes: `check` beside Conftest and Kyverno."""
 
-import json
-import os
 import shutil
 import statistics
 import subprocess
@@ -11,8 +9,7 @@ import time
 from pathlib import Path
 
 from tests.bench import fleet
-from tests.bench.figures import megabytes, row
-from tests.support.grove import KEYS
+from tests.bench.figures import row
 from topoguard.files import dump_yaml
 
 TOPOGUARD = [str(Path(sys.executable).with_name("topoguard"))]
@@ -56,36 +53,3 @@ def measure_check():
         ]
         for work, path in (("`check` of 1,000 files", sets), ("`check` of one file, second run", files[0])):
             yield row(work, timed([*check, path], 5), "Conftest, 4 rules", timed([*peer, path], 5))
-
-
-def measure_growth():
-    def dump(path, nodes):
-        items = [fleet.fabric(), *map(fleet.clique_set, range(10)), *map(fleet.node, range(nodes))]
-        path.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-        return os.fspath(path)
-
-    with tempfile.TemporaryDirectory() as scratch:
-        small, large = (dump(Path(scratch, f"{count}.json"), count) for count in (5000, 50_000))
-        tiers = f"slinky.tiers=[{KEYS['rack']},{KEYS['block']}]"
-        for work, command in (
-            ("`audit`", [*TOPOGUARD, "audit", *ENABLED]),
-            ("`render -b slinky`", [*TOPOGUARD, "render", "-b", "slinky", "--set", tiers]),
-        ):
-            work += " of 50,000 Nodes"
-            yield row(work, timed([*command, large], 1), "5,000", timed([*command, small], 3))
-            memory = peak_memory([*command, large]), peak_memory([*command, small])
-            yield row("Its peak memory", memory[0], "5,000", memory[1], megabytes)
-
-        state = write(Path(scratch, "state.yaml"), [fleet.fabric(), *map(fleet.node, range(256))])
-        small, large = (
-            [
-                *TOPOGUARD,
-                *("audit", *ENABLED, "--state", state),
-                write(
-                    Path(scratch, f"{count}.yaml"), [fleet.clique_set(number, count) for number in range(200)]
-                ),
-            ]
-            for count in (10, 100)
-        )
-        yield row("`audit` of 200 sets of 100 cliques", timed(large, 3), "10 cliques", timed(small, 3))
-        yield row("Its peak memory", peak_memory(large), "10 cliques", peak_memory(small), megabytes)

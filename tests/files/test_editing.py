@@ -1,5 +1,6 @@
 """Editing in place changes the lines concerned, or refuses."""
 
+import contextlib
 import io
 import json
 import random
@@ -189,6 +190,43 @@ def test_generated_edits(read):
             )
         done += 1
     assert done > 300
+
+
+def test_many_edits_at_once_mean_what_they_do_one_by_one(read):
+    rng, done = random.Random(2), 0
+    for _ in range(150):
+        write = rng.choice([generated.as_yaml, generated.as_yaml, generated.as_json])
+        items = [{**generated.mapping(rng), "inner": [generated.mapping(rng)]} for _ in range(3)]
+        text = write(rng, {"apiVersion": "v1", "kind": "K", "spec": {"items": items}})
+        (document,) = read(text).documents
+        expected, edits = document.value, []
+        for _ in range(5):
+            source = rng.choice([*generated.paths(expected["spec"], ("spec",)), ("spec", "a")])
+            beside = (*source[:-1], "new")
+            edit = rng.choice(
+                [Edit("set", source, "x"), Edit("remove", source), Edit("move", beside, source=source)]
+            )
+            with contextlib.suppress(ValueError):
+                expected, edits = apply_edits(expected, [edit]), [*edits, edit]
+        edited = edit_file([(document, edits)])
+        assert edited.refused == [], (text, edits)
+        done += read(edited.after).documents[0].value == expected
+        assert document.value == read(text).documents[0].value
+    assert done == 150
+
+
+def test_items_of_a_list_with_aliases_are_edited_or_refused_each_on_its_own(read):
+    item = "- apiVersion: v1\n  kind: K\n  a: {}\n  b: {}\n".format
+    head = "apiVersion: v1\nkind: List\nitems:\n"
+    documents = read(head + item("&one {x: 1}", 1) + item("*one", 1) * 2 + item("{<<: *one}", 1)).documents
+    edits = [[put("a.x", 2)], [put("b", 2)], [put("b", 2), put("a.x", 2)], [put("a.y1", 2)]]
+    edited = edit_file(list(zip(documents, edits, strict=True)))
+    assert [(document.item, problem.message) for document, problem in edited.refused] == [
+        (position, "cannot edit a.x: it is shared through the anchor &one") for position in (0, 2)
+    ]
+    assert edited.after.decode() == (
+        head + item("&one {x: 1}", 1) + item("*one", 2) + item("*one", 1) + item("{<<: *one, y1: 2}", 1)
+    )
 
 
 def test_diff(read):

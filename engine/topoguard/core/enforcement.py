@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
 from functools import cached_property
+from itertools import product
 from typing import Any
 
 from topoguard.core.definitions import Input
@@ -67,6 +69,36 @@ class Waiver:
     location: Location | None = None
 
 
+class _Shelves:
+    """Exceptions by how their namespace and name begin and by one label, so that few are tried."""
+
+    def __init__(self, waivers: Sequence[Waiver]) -> None:
+        self._waivers = waivers
+        # By rule, then by the lengths of those beginnings and the label's key, then by what they are.
+        self._shelves: dict[str, dict[tuple[int, int, str], dict[tuple[str, str, str], list[int]]]] = {}
+        for position, waiver in enumerate(waivers):
+            name = _literal_start(waiver.objects.name)
+            exact = (each for each in waiver.objects.selector if each.operator == "In")
+            label = next(exact, Requirement("", "In", ("",)))
+            for namespace, value in product(map(_literal_start, waiver.objects.namespaces), label.values):
+                shelves = self._shelves.setdefault(waiver.rule, {})
+                shelf = shelves.setdefault((len(namespace), len(name), label.key), {})
+                shelf.setdefault((namespace, name, value), []).append(position)
+
+    def candidates(self, rule: str, request: Request) -> list[Waiver]:
+        """In the config's order. No other can select the request's object."""
+        _, namespace, name = request.ref
+        found: set[int] = set()
+        for (of_namespace, of_name, key), shelf in self._shelves.get(rule, {}).items():
+            value = value_at(request.subject, ("metadata", "labels", key)) if key else ""
+            found.update(shelf.get((namespace[:of_namespace], name[:of_name], str(value)), ()))
+        return [self._waivers[position] for position in sorted(found)]
+
+
+def _literal_start(pattern: str) -> str:
+    return re.split(r"[*?[]", pattern, maxsplit=1)[0]
+
+
 @dataclass(frozen=True, slots=True)
 class Stage:
     """A mode for some rules on some objects. With neither `rules` nor `bundles`, for every rule."""
@@ -95,6 +127,10 @@ class Enforcement:
         needed = any(each.reads_namespace for each in self._objects(self.waivers))
         return Input("namespaces", Query(Resource.of("v1", "Namespace")), optional=True) if needed else None
 
+    @cached_property
+    def _shelves(self) -> _Shelves:
+        return _Shelves(self.waivers)
+
     def apply(
         self,
         findings: Iterable[Finding],
@@ -106,7 +142,7 @@ class Enforcement:
             rules = sorted(finding.behind or {finding.rule})
             stages = [self._stage(rule, finding.bundle, request, labels_of) for rule in rules]
             _put_in(min(stages, key=_leniency), finding, request)
-            waivers = [each for each in self.waivers if each.rule == finding.rule and not finding.broken]
+            waivers = [] if finding.broken else self._shelves.candidates(finding.rule, request)
             for waiver in waivers:
                 if today <= waiver.expires and waiver.objects.include(request, labels_of):
                     finding.waived = f"{waiver.reason} (until {waiver.expires})"

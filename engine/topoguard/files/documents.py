@@ -14,7 +14,7 @@ import yaml
 from topoguard.fields import FieldPath, value_at
 from topoguard.files.json_values import json_item_spans, read_json
 from topoguard.files.layout import Entry, Node, lay_out, skip_gap, span_in_scalar
-from topoguard.files.narrowing import Region, narrow, yaml_item_spans
+from topoguard.files.narrowing import Region, Spans, narrow, yaml_item_spans
 from topoguard.files.scalars import KUBECTL, MANIFEST, STRICT, Dialect
 from topoguard.files.source import Source, read_source
 from topoguard.files.yaml_lines import Doubt, read_lines
@@ -42,6 +42,7 @@ class Piece:
     is_json: bool = False
     is_plain: bool = False  # Its indentation alone gives its structure.
     has_aliases: bool = False
+    entry_spans: dict[tuple[int, bool], Spans] = field(default_factory=dict, repr=False)
 
     def region(self, item: int | None) -> Region:
         """As little as can be, so that one finding in a dump does not cost a second reading of it all."""
@@ -101,7 +102,7 @@ class Document:
         root = [self.value] if region.path == (0,) else self.piece.value
         region = region._replace(path=(*region.path, *path))
         if self.piece.is_plain:
-            region = narrow(self.piece.source.text, region, root)
+            region = narrow(self.piece.source.text, region, root, self.piece.entry_spans)
         entry, node = None, _layout(self.piece, region.start, region.end, region.blanked)
         for step in region.path:
             if not (found := node.entry(step)):

@@ -5,19 +5,27 @@ from __future__ import annotations
 import json
 import re
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import Any, NamedTuple
 
-from topoguard.fields import Edit, FieldPath, apply_edits, format_path, value_at
+import yaml
+
+from topoguard.fields import Edit, FieldPath, Touched, apply_edits, format_path, value_at
 from topoguard.files.layout import Entry, Node
 from topoguard.files.splicing import Splicer
 
+MISREAD = "the edited text would not read back as intended"
 _ABSENT: Any = object()
 _PLACEHOLDER = "placeholder"
 
 
 class Unsafe(Exception):
     """An edit would change more than was asked, or cannot be written."""
+
+    def __init__(self, reason: str, edit: Edit | None = None) -> None:
+        super().__init__(reason)
+        self.edit = edit
 
 
 class _Place(NamedTuple):
@@ -29,22 +37,66 @@ class _Place(NamedTuple):
     depth: int
 
 
-def edit_text(splicer: Splicer, value: Any, edit: Edit) -> Any:
-    """Takes what the text means and returns what it should mean now. Raises Unsafe or ValueError."""
-    draft, edited = _Draft(splicer), apply_edits(value, [edit])
-    old = value_at(value, edit.source if edit.op == "move" else edit.path, _ABSENT)
-    if edit.op == "set":
-        draft.update(edit.path, old, edit.value)
-    elif old is not _ABSENT and edit.op == "remove":
-        draft.remove(edit.path)
-    elif old is not _ABSENT:
-        draft.move(edit.source, edit.path, value_at(value, edit.source[:-1]))
-    return edited
+def edit_text(splicer: Splicer, root: FieldPath, value: Any, edits: Sequence[Edit]) -> Any:
+    """Takes what the text at `root` means and returns what it should mean now. Raises Unsafe."""
+    return _edit_below(splicer, root, value, edits, 0)
+
+
+def _edit_below(splicer: Splicer, root: FieldPath, value: Any, edits: Sequence[Edit], depth: int) -> Any:
+    """`root` and `value` stand for the first `depth` steps of each edit. Items go first, each on its own."""
+    inner = [_rebased(edit, depth, ()) for edit in edits]
+    items, others = [_item_around(edit) for edit in inner], Touched()
+    others.add(edit for edit, item in zip(inner, items, strict=True) if not item)
+    by_item: dict[FieldPath, list[Edit]] = {}
+    for edit, item in zip(edits, items, strict=True):
+        if item and not others.overlaps(item):
+            by_item.setdefault(item, []).append(edit)
+
+    changes, done = [], {}
+    for item, own in by_item.items():
+        if part := splicer.part((*root, *item)):
+            done[item] = _edit_below(part.splicer, part.path, value_at(value, item), own, depth + len(item))
+            changes.append(part.change)
+    if changes:
+        splicer.splice(*sorted(changes))
+        value = apply_edits(value, [Edit("set", item, edited) for item, edited in done.items()])
+    for edit, within, item in zip(edits, inner, items, strict=True):
+        if item in done:
+            continue
+        try:
+            edited = apply_edits(value, [within])
+            _Draft(splicer).carry_out(_rebased(edit, depth, root), within, value)
+        except (Unsafe, ValueError, TypeError, yaml.YAMLError) as error:
+            raise Unsafe(MISREAD if isinstance(error, yaml.YAMLError) else str(error), edit) from None
+        value = edited
+    return value
+
+
+def _item_around(edit: Edit) -> FieldPath:
+    """The outermost item of a list that the edit stays inside, if there is one."""
+    length = next((depth for depth, step in enumerate(edit.path, 1) if isinstance(step, int)), 0)
+    item = edit.path[:length]
+    return item if all(len(place) > length and place[:length] == item for place in edit.places) else ()
+
+
+def _rebased(edit: Edit, depth: int, root: FieldPath) -> Edit:
+    source = edit.source and root + edit.source[depth:]
+    return replace(edit, path=root + edit.path[depth:], source=source)
 
 
 class _Draft:
     def __init__(self, splicer: Splicer) -> None:
         self._splicer = splicer
+
+    def carry_out(self, edit: Edit, within: Edit, value: Any) -> None:
+        """`within` is the same edit, with paths into `value`."""
+        old = value_at(value, within.source or within.path, _ABSENT)
+        if edit.op == "set":
+            self.update(edit.path, old, edit.value)
+        elif old is not _ABSENT and edit.op == "remove":
+            self.remove(edit.path)
+        elif old is not _ABSENT:
+            self.move(edit.source, edit.path, value_at(value, within.source[:-1]))
 
     def update(self, path: FieldPath, old: Any, new: Any) -> None:
         """Writes only what differs, so that comments inside a collection stay."""

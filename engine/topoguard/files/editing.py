@@ -9,26 +9,25 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import yaml
 
-from topoguard.fields import Edit, FieldPath, apply_edits, format_path
+from topoguard.fields import Edit, FieldPath, apply_edits, format_path, value_at
 from topoguard.files.documents import Document, Piece, read_pieces
-from topoguard.files.drafts import Unsafe, edit_text
+from topoguard.files.drafts import MISREAD, Unsafe, edit_text
 from topoguard.files.embedded import Embedded, place_in
 from topoguard.files.hunks import hunks
 from topoguard.files.json_values import read_json
 from topoguard.files.scalars import Dialect
 from topoguard.files.source import Source
-from topoguard.files.splicing import Splicer
+from topoguard.files.splicing import Part, Splicer, spliced
 from topoguard.files.walking import is_outside
 from topoguard.files.yaml_values import Malformed
 from topoguard.problems import Location, Problem, TopoguardError
-
-_MISREAD = "the edited text would not read back as intended"
 
 
 @dataclass(frozen=True)
@@ -130,39 +129,38 @@ def edit_file(changes: Sequence[tuple[Document, Sequence[Edit]]]) -> EditedFile:
     source, dialect = changes[0][0].piece.source, changes[0][0].piece.dialect
     if any(document.piece.source is not source for document, _ in changes):
         raise ValueError("the documents are not all from one reading of one file")
-    rewritten: dict[tuple[int, int], str] = {}
+    originals = {piece.start: piece.value for piece in _pieces(source.text, dialect)}
+    laid_out: dict[tuple[int, int], Splicer] = {}
+    drafts: dict[tuple[int, int | None], tuple[Part, Any]] = {}
     accepted: dict[int, list[Edit]] = {}  # By where their piece starts.
     refused = []
     for document, edits in changes:
-        piece = document.piece
-        start, end, path, _ = piece.region(document.item)
+        piece, within = document.piece, () if document.item is None else ("items", document.item)
+        key = piece.start, document.item
         try:
             edits = _of_holder(document, edits) if isinstance(document, Embedded) else edits
             edits = _with_own_type(document, edits)
-            rewritten[start, end] = _edited(
-                rewritten.get((start, end), source.text[start:end]), document, path, edits
-            )
+            draft = drafts.get(key) or (_part(document, laid_out), value_at(originals[piece.start], within))
+            drafts[key] = _edited(*draft, edits, dialect)
         except TopoguardError as error:
             refused.append((document, error.problems[0]))
+        except Unsafe as error:
+            refused.append((document, _refusal(document, str(error), error.edit)))
         else:
-            within = () if document.item is None else ("items", document.item)
             accepted.setdefault(piece.start, []).extend(_under(within, edits))
 
-    parts: list[str] = []
+    rewritten = sorted(part.change for part, _ in drafts.values())
     offset, cuts = 0, [(0, 0)]
-    for (start, end), written in sorted(rewritten.items()):
+    for start, end, written in rewritten:
         kept = source.text[offset:start]
         for old, new in ((kept, kept), (source.text[start:end], written)):
-            parts.append(new)
             cuts.append((cuts[-1][0] + old.count("\n"), cuts[-1][1] + new.count("\n")))
         offset = end
-    text = "".join(parts) + source.text[offset:]
-    expected = [
-        apply_edits(piece.value, accepted.get(piece.start, ())) for piece in _pieces(source.text, dialect)
-    ]
+    text = spliced(source.text, rewritten)
+    expected = [apply_edits(value, accepted.get(start, ())) for start, value in originals.items()]
     if not _reads_as(text, expected, dialect):
         return EditedFile(
-            source, source.text, [(document, _refusal(document, _MISREAD)) for document, _ in changes]
+            source, source.text, [(document, _refusal(document, MISREAD)) for document, _ in changes]
         )
     return EditedFile(source, text, refused, cuts)
 
@@ -182,20 +180,31 @@ def _with_own_type(document: Document, edits: Sequence[Edit]) -> Sequence[Edit]:
     return [*(Edit("set", (key,), document.value[key]) for key in ("apiVersion", "kind")), *edits]
 
 
-def _edited(text: str, document: Document, path: FieldPath, edits: Sequence[Edit]) -> str:
-    dialect, edit = document.piece.dialect, None
+def _part(document: Document, laid_out: dict[tuple[int, int], Splicer]) -> Part:
+    """The document's own text. The items of a List with aliases can be found only by laying out all."""
+    piece = document.piece
+    start, end, path, _ = piece.region(document.item)
     try:
-        splicer = Splicer(text, dialect, document.piece.is_json)
-        (value,) = (piece.value for piece in _pieces(text, dialect))
-        for edit in edits:
-            value = edit_text(splicer, value, *_under(path, [edit]))
+        whole = laid_out.get((start, end)) or Splicer(
+            piece.source.text[start:end], piece.dialect, piece.is_json
+        )
     except yaml.YAMLError:
-        raise TopoguardError(_refusal(document, _MISREAD, edit)) from None
-    except (Unsafe, ValueError, TypeError) as error:
-        raise TopoguardError(_refusal(document, str(error), edit)) from None
-    if not _reads_as(splicer.text, [value], dialect):
-        raise TopoguardError(_refusal(document, _MISREAD))
-    return splicer.text
+        raise Unsafe(MISREAD) from None
+    if path[:1] != ("items",):
+        return Part(whole, path, start, end)
+    laid_out[start, end] = whole
+    if not (part := whole.part(path)):
+        raise Unsafe("it is shared through an anchor")
+    return part._replace(start=start + part.start, end=start + part.end)
+
+
+def _edited(part: Part, value: Any, edits: Sequence[Edit], dialect: Dialect) -> tuple[Part, Any]:
+    splicer = copy(part.splicer)
+    value = edit_text(splicer, part.path, value, edits)
+    # With aliases into the rest of its file, it can be read back only as part of that.
+    if not (splicer.outside.used or _reads_as(splicer.text, [[value] if part.path else value], dialect)):
+        raise Unsafe(MISREAD)
+    return part._replace(splicer=splicer), value
 
 
 def _refusal(document: Document, reason: str, edit: Edit | None = None) -> Problem:

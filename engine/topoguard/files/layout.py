@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -78,12 +78,27 @@ def skip_gap(text: str, offset: int) -> int:
     return gap.end() if gap else offset
 
 
-def lay_out(text: str, dialect: Dialect, *, is_json: bool) -> Node:
+@dataclass(frozen=True)
+class Outside:
+    """The anchors that tie a part of a document to the rest: those that it uses, and those that it lends."""
+
+    used: Mapping[str, Node] = field(default_factory=dict)
+    lent: frozenset[str] = frozenset()
+
+    @classmethod
+    def of(cls, part: Node) -> Outside:
+        within = set(part.walk())
+        targets = (node.target for node in within if node.target and node.target not in within)
+        lent = frozenset(node.shared_as for node in within if node.shared_as)
+        return cls({target.shared_as: target for target in targets}, lent)
+
+
+def lay_out(text: str, dialect: Dialect, *, is_json: bool, outside: Outside | None = None) -> Node:
     """Raises yaml.YAMLError. Depth needs no check, because the document's value has been read before."""
     if is_json:  # JSON allows a little that libyaml does not; stand-ins of equal length keep the offsets.
         text = _NOT_FOR_YAML.sub("?", SURROGATE.sub(r"\\u01", text.replace("\t", " ")))
     events: Iterator[Any] = yaml.parse(text, yaml.CSafeLoader)
-    anchors: dict[str, Node] = {}
+    anchors, lent = (dict(outside.used), outside.lent) if outside else ({}, frozenset())
 
     def build(event: Any) -> Node:
         start, end = event.start_mark.index, event.end_mark.index
@@ -98,6 +113,7 @@ def lay_out(text: str, dialect: Dialect, *, is_json: bool) -> Node:
         node = Node("scalar", start, min(body, end), end)
         if event.anchor:
             anchors[event.anchor] = node
+            node.shared_as = event.anchor * (event.anchor in lent)
         if isinstance(event, yaml.ScalarEvent):
             node.style, node.text = event.style or "", event.value
             if node.style in ("|", ">"):  # Blank lines below belong to it only if it says so.

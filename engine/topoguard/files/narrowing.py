@@ -10,6 +10,9 @@ from topoguard.fields import FieldPath, value_at
 from topoguard.files.layout import skip_gap
 
 _ITEMS = re.compile(r"^items:[ \r]*\n(?:[ \r]*(?:#.*)?\n)*+( *)-\s", re.MULTILINE)
+_KEY = re.compile(r"(.*?):[ \r\n]")
+
+Spans = dict[str | int, list[tuple[int, int]]]
 
 
 class Region(NamedTuple):
@@ -34,24 +37,19 @@ def yaml_item_spans(text: str, start: int, end: int) -> list[tuple[int, int]]:
     return list(pairwise([*starts, end]))
 
 
-def narrow(text: str, region: Region, value: Any) -> Region:
-    """The innermost entry on the region's path. Only for YAML that `read_lines` accepts as `value`."""
+def narrow(text: str, region: Region, value: Any, known: dict[tuple[int, bool], Spans]) -> Region:
+    """The innermost entry on the region's path. Only for YAML that `read_lines` accepts as `value`.
+
+    `known` keeps the entries of each collection, which many findings may lie in.
+    """
     path, offset = region.path, skip_gap(text, region.start)
     for depth, step in enumerate(path):
         if not _is_block(text, offset, value) or value_at(value, [step]) is None:
             break
         column = offset - max(region.start, text.rfind("\n", 0, offset) + 1)
-        # A list may stand at the column of the key that holds it.
-        opening = r"(?=-\s)" if isinstance(step, int) else r"(?![\s#]|-\s)"
-        later = re.compile(rf"\n {{{column}}}{opening}").finditer(text, offset, region.end)
-        spans = list(pairwise([offset, *(match.end() for match in later), region.end + column]))
-        if isinstance(step, int):
-            head, spans = "-", spans[step : step + 1]
-        else:
-            head = f"{step}:"
-            spans = [
-                span for span in spans if text.startswith((f"{head} ", f"{head}\n", f"{head}\r"), span[0])
-            ]
+        if (key := (offset, isinstance(step, int))) not in known:
+            known[key] = _entries(text, offset, region.end, column, key[1])
+        head, spans = "-" if key[1] else f"{step}:", known[key].get(step, [])
         if len(spans) != 1:
             break
         (start, end), value, below = spans[0], value[step], path[depth + 1 :]
@@ -61,6 +59,19 @@ def narrow(text: str, region: Region, value: Any) -> Region:
         if ends_here and head != "-" and _is_block(text, offset, value):
             return region._replace(end=text.index("\n", start) + 1)  # Only the key will be shown.
     return region
+
+
+def _entries(text: str, offset: int, end: int, column: int, is_list: bool) -> Spans:
+    # A list may stand at the column of the key that holds it.
+    opening = r"(?=-\s)" if is_list else r"(?![\s#]|-\s)"
+    later = re.compile(rf"\n {{{column}}}{opening}").finditer(text, offset, end)
+    found: Spans = {}
+    for index, span in enumerate(pairwise([offset, *(match.end() for match in later), end + column])):
+        if is_list:
+            found[index] = [span]
+        elif key := _KEY.match(text, span[0]):
+            found.setdefault(key[1], []).append(span)
+    return found
 
 
 def _is_block(text: str, offset: int, value: Any) -> bool:

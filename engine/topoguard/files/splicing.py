@@ -4,10 +4,13 @@ from __future__ import annotations
 
 import json
 import re
-from typing import Any
+from collections.abc import Sequence
+from copy import copy
+from typing import Any, NamedTuple
 
+from topoguard.fields import FieldPath
 from topoguard.files.dumping import block_yaml, flow_yaml
-from topoguard.files.layout import Entry, Node, lay_out, skip_gap
+from topoguard.files.layout import Entry, Node, Outside, lay_out, skip_gap
 from topoguard.files.scalars import Dialect
 
 _LINE_END = re.compile(r"\r?\n|\Z")
@@ -17,12 +20,37 @@ _PROPERTIES = re.compile(r"(?: +[&!]\S*)*")
 _BLOCK_SCALARS = ("|", ">")
 
 
+def spliced(text: str, changes: Sequence[tuple[int, int, str]]) -> str:
+    """Each change is a start, an end and what goes between; they come in the order of the text."""
+    parts: list[str] = []
+    offset = 0
+    for start, end, written in changes:
+        parts += text[offset:start], written
+        offset = end
+    return "".join(parts) + text[offset:]
+
+
+class Part(NamedTuple):
+    """A list's item, to be edited alone. `splicer` has it at `path`, after `blanked` spaces of its own."""
+
+    splicer: Splicer
+    path: FieldPath
+    start: int
+    end: int
+    blanked: int = 0
+
+    @property
+    def change(self) -> tuple[int, int, str]:
+        return self.start, self.end, self.splicer.text[self.blanked :]
+
+
 class Splicer:
     """Every change lays the text out afresh, so nodes and entries from before it are stale."""
 
     def __init__(self, text: str, dialect: Dialect, is_json: bool) -> None:
         self.text, self.is_json, self._dialect = text, is_json, dialect
         self._newline = "\r\n" if "\r\n" in text else "\n"
+        self.outside = Outside()
         self.root = lay_out(text, dialect, is_json=is_json)
         nested = [
             (entry.value.kind, self.column(entry.value.entries[0].start) - self.column(entry.start))
@@ -32,6 +60,29 @@ class Splicer:
         ]
         self._step = next((depth for kind, depth in nested if kind == "map"), 2)
         self._indent_lists = next((depth > 0 for kind, depth in nested if kind == "list"), False)
+
+    def part(self, path: FieldPath) -> Part | None:
+        """So that an edit costs a layout of one item, not of all. None unless it is a map of its own."""
+        parent = node = self.root
+        entry = None
+        for step in path:
+            if node.target or node.shared_as or not (entry := node.entry(step)):
+                return None
+            if entry.key and entry not in node.entries:
+                return None
+            parent, node = node, entry.value
+        if not entry or parent.kind != "list" or node.kind != "map" or node.shared_as or not node.entries:
+            return None
+        if parent.style and node.style != "{":  # A lone pair, as in [a: 1].
+            return None
+        if parent.style:
+            part = Part(copy(self), (), node.start, node.end)
+        else:
+            end = self.text.find("\n", node.end) + 1 or len(self.text)
+            part = Part(copy(self), (0,), entry.start, end, self.column(entry.start))
+        part.splicer.text, part.splicer.outside = " " * part.blanked, Outside.of(node)
+        part.splicer.splice((part.blanked, part.blanked, self.text[part.start : part.end]))
+        return part
 
     def rename(self, key: Node, name: str) -> None:
         self.splice((key.body, key.end, self._inline(name, key.start, key.style)))
@@ -111,10 +162,8 @@ class Splicer:
         self.splice(*cuts, self._whole_lines(start, self.line_end(end)) if alone else (start, end, ""))
 
     def splice(self, *changes: tuple[int, int, str]) -> None:
-        """Each change is a start, an end and what goes between; they come in the order of the text."""
-        for start, end, written in reversed(changes):
-            self.text = self.text[:start] + written + self.text[end:]
-        self.root = lay_out(self.text, self._dialect, is_json=self.is_json)
+        self.text = spliced(self.text, changes)
+        self.root = lay_out(self.text, self._dialect, is_json=self.is_json, outside=self.outside)
 
     def comments(self) -> list[str]:
         found, start = [], 0

@@ -9,7 +9,7 @@ from datetime import date
 
 from topoguard.core.results import Finding, Request
 from topoguard.engine import Engine
-from topoguard.fields import Edit, FieldPath, Json, apply_edits, value_at
+from topoguard.fields import Edit, Json, Touched, apply_edits, value_at
 from topoguard.kinds import ref_of
 
 # Fixes that go on for this many rounds without leaving fewer findings undo or feed each other.
@@ -70,16 +70,15 @@ def _unless_owned(step: Step, request: Request, original: Json) -> Step:
 
 def _apply_round(step: Step, findings: Sequence[Finding]) -> bool:
     """A fix that overlaps an earlier one of this round was computed from stale values, so it waits."""
-    touched: set[FieldPath] = set()
+    touched = Touched()
     for finding in findings:
-        paths = {path for edit in finding.fix for path in _touched_by(edit)}
-        if not finding.fixable or any(_overlap(path, other) for path in paths for other in touched):
+        if not finding.fixable or any(touched.overlaps(path) for edit in finding.fix for path in edit.places):
             continue
         if (fixed := _fixed(step.object, finding)) != step.object:
             step.object = fixed
             step.edits += finding.fix
             step.mended.append(finding)
-            touched |= paths
+            touched.add(finding.fix)
     return bool(touched)
 
 
@@ -93,13 +92,3 @@ def _fixed(obj: Json, finding: Finding) -> Json:
             if all(isinstance(metadata.get(key, ""), str) for key in ("name", "generateName", "namespace")):
                 return fixed
     raise ValueError(f"the fix of {finding.rule} leaves no valid apiVersion, kind or metadata")
-
-
-def _touched_by(edit: Edit) -> list[FieldPath]:
-    # Taking an item out of a list renumbers the rest.
-    taken = edit.path if edit.op == "remove" else edit.source
-    return [edit.path, taken[:-1] if isinstance(taken[-1], int) else taken] if taken else [edit.path]
-
-
-def _overlap(first: FieldPath, second: FieldPath) -> bool:
-    return first[: len(second)] == second[: len(first)]
