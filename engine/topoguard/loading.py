@@ -26,7 +26,7 @@ from topoguard.core.results import CONTRADICTED, FILE_RULES, SCHEMA_RULES
 from topoguard.core.rules import Policy
 from topoguard.core.snapshot import Snapshot, Source
 from topoguard.following import following
-from topoguard.problems import Problem, TopoguardError, did_you_mean, in_file_order
+from topoguard.problems import Problem, TopoguardError, choices, in_file_order
 
 if TYPE_CHECKING:
     from topoguard.registry.transfers import Registries
@@ -117,10 +117,12 @@ def _add_enforcement(compiled: Compiled, config: Config, is_for_these: bool) -> 
             ("warnOnly", spec.warn_only),
             *(("enforcement", each) for each in spec.enforcement),
         ]:
-            unknown = sorted(
-                name for part in known for name in getattr(entry, part) if name not in known[part]
-            )
-            rules.notes += [f"{key} names {name}, which is not selected" for name in unknown]
+            for part, other in (("rules", "bundles"), ("bundles", "rules")):
+                for name in sorted(set(getattr(entry, part)) - known[part]):
+                    hint = (
+                        f"it belongs in {other}" if name in known[other] else choices(name, known[part], part)
+                    )
+                    rules.notes.append(f"{key} names {name}, which is not selected{hint and f'; {hint}'}")
 
 
 def _admission_policies(
@@ -177,5 +179,6 @@ def _check_gates(gates: Mapping[str, bool], selection: Selection) -> None:
         known.update(bundle.spec.feature_gate or "" for bundle in _all_built_in())
     if unknown := sorted(gates.keys() - known):
         raise TopoguardError(
-            Problem(f"there is no feature gate {gate}", hint=did_you_mean(gate, known)) for gate in unknown
+            Problem(f"there is no feature gate {gate}", hint=choices(gate, known - {""}, "feature gates"))
+            for gate in unknown
         )

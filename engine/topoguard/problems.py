@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+# How many choices a hint lists.
+_FEW, _FEW_BESIDE_A_GUESS = 20, 8
+
 
 @dataclass(frozen=True, slots=True)
 class Location:
@@ -51,9 +54,24 @@ def in_file_order(problems: Iterable[Problem]) -> list[Problem]:
     return sorted(dict.fromkeys(problems), key=place)
 
 
-def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
-    """A hint that names the closest known word, or nothing."""
+def closest(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """The known word that was most likely meant, or nothing."""
     from difflib import get_close_matches  # Only failures pay for the import.
 
-    closest = get_close_matches(word, sorted(known), n=1, cutoff=cutoff)
-    return f"did you mean '{closest[0]}'?" if closest else ""
+    words = sorted(known)
+    same = [each for each in words if each.lower() == word.lower()]
+    return next(iter(same or get_close_matches(word, words, n=1, cutoff=cutoff)), "")
+
+
+def did_you_mean(word: str, known: Iterable[str], cutoff: float = 0.6) -> str:
+    """A hint that names the closest known word, or nothing."""
+    meant = closest(word, known, cutoff)
+    return meant and f"did you mean '{meant}'?"
+
+
+def choices(word: str, known: Iterable[str], what: str, meant: str | None = None) -> str:
+    """A hint with a guess, which is `meant` if that is given, and all known words if they are few."""
+    words = sorted(set(known))
+    guess = did_you_mean(word, words) if meant is None else did_you_mean(meant, [meant])
+    are_few = 1 < len(words) <= _FEW_BESIDE_A_GUESS if guess else 0 < len(words) <= _FEW
+    return f"{guess} {what}: {', '.join(words)}".lstrip() if are_few else guess

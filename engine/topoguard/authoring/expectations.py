@@ -11,7 +11,7 @@ from topoguard.bundle.compiler import Compiled
 from topoguard.core.outputs import with_owner
 from topoguard.core.results import MALFORMED, SCHEMA_RULES, Condition, Finding, Result
 from topoguard.fields import FieldPath, Json, format_path
-from topoguard.problems import did_you_mean
+from topoguard.problems import choices
 
 _Wanted = TypeVar("_Wanted")
 _Found = TypeVar("_Found")
@@ -77,7 +77,8 @@ def _unknown_names(expect: Expectation, findings: Sequence[Finding], compiled: C
     def unknown(what: str, names: Collection[str], known: Collection[str]) -> Iterator[str]:
         for name in names:
             if name not in known:
-                yield f"the bundles have no {what} '{name}'; {did_you_mean(name, known)}".removesuffix("; ")
+                hint = choices(name, known, f"{what}s")
+                yield f"the bundles have no {what} '{name}'; {hint}".removesuffix("; ")
 
     rules = compiled.rules
     ids = {*_SHAPE_IDS, *(rule.id for rule in rules.rules), *(finding.rule for finding in findings)}

@@ -23,7 +23,7 @@ from topoguard.fields import Edit, Json, apply_edits, parse_path, value_at
 from topoguard.files import read_manifests
 from topoguard.kinds import Query
 from topoguard.loading import Settings
-from topoguard.problems import Problem, TopoguardError, did_you_mean
+from topoguard.problems import Problem, TopoguardError, choices
 
 
 @dataclass(frozen=True)
@@ -140,7 +140,9 @@ class Scenario:
         kinds = set(map(str, rules.resources))
         for kind in self._unserved:
             if kind not in kinds and kind.partition(".")[2] not in rules.groups:
-                raise _fault(self.site.at("unserved"), f"no policy reads {kind}", did_you_mean(kind, kinds))
+                raise _fault(
+                    self.site.at("unserved"), f"no policy reads {kind}", choices(kind, kinds, "kinds")
+                )
 
     def _one(self, written: str | Json, site: Site) -> Json:
         objects = list(self._objects(written, site))

@@ -20,7 +20,7 @@ from topoguard.core.definitions import Input
 from topoguard.core.rules import Policy, RuleSet
 from topoguard.core.shapes import parse_shape
 from topoguard.kinds import Kind, Resource
-from topoguard.problems import Problem, TopoguardError, did_you_mean, in_file_order
+from topoguard.problems import Problem, TopoguardError, choices, in_file_order
 from topoguard.schema import Schema
 
 # The name of both the built-in bundle and its library.
@@ -121,7 +121,7 @@ class _Compiler:
                 if rule not in ids:
                     where = bundle.locate(("spec", "overrides", rule))
                     self._workshop.problems.append(
-                        Problem(f"there is no rule {rule}", where, did_you_mean(rule, ids))
+                        Problem(f"there is no rule {rule}", where, choices(rule, ids, "rules"))
                     )
         return overrides
 

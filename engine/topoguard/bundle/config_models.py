@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, field_validator, model_validator
 
-from topoguard.bundle.formats import LabelSelector, Model, Name
+from topoguard.bundle.formats import LabelSelector, Model, Name, or_else
 from topoguard.bundle.server_settings import ServerSettings
 from topoguard.core.results import Mode
 from topoguard.labels import Requirement, parse_selector
@@ -17,7 +17,9 @@ from topoguard.labels import Requirement, parse_selector
 class PinnedBundle(Model):
     ref: str
     version: str = Field("", description="A range, such as '>=1.2,<2'.")
-    digest: str = Field("", pattern=r"^(sha256:[0-9a-f]{64})?$")
+    digest: Annotated[
+        str, Field(pattern=r"^(sha256:[0-9a-f]{64})?$"), or_else("write sha256: and 64 hex digits")
+    ] = ""
 
 
 def _parsed(text: str) -> str:
@@ -67,7 +69,9 @@ class RuleException(Model):
     rule: Name
     object: ObjectPattern
     reason: str = Field(min_length=1)
-    expires: date = Field(description="The last day on which it holds, in UTC.")
+    expires: Annotated[date, or_else("write a date, as in 2030-01-31")] = Field(
+        description="The last day on which it holds, in UTC."
+    )
 
 
 class WarnOnly(Model):
@@ -115,7 +119,7 @@ class ConfigSpec(Model):
 
     api_version: Literal["topoguard.io/v1"] = "topoguard.io/v1"
     kind: Literal["Config"] = "Config"
-    extends: str | list[str] = Field(
+    extends: Annotated[str | list[str], or_else("write a path, or a list of paths")] = Field(
         [], description="Configs that this one lies over. Paths are from this file."
     )
     bundles: list[BundleEntry] | None = Field(None, min_length=1, description="Paths are from this file.")

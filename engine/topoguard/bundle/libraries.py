@@ -155,7 +155,8 @@ class Libraries:
             return self.provided if name == PROVIDED else self.users
         else:
             known = [PROVIDED, USERS, *(known for kind, _, known in self._named if kind == "Library")]
-            hint = did_you_mean(name, known) or "add the bundle that has it to uses or extends"
+            importable = set(known).difference(each.name for each in self._importing)
+            hint = did_you_mean(name, importable) or "add the bundle that has it to uses or extends"
             self._linker.workshop.report(site, f"there is no library '{name}'", hint)
         return None
 

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-import re
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     Discriminator,
     Field,
@@ -15,7 +13,7 @@ from pydantic import (
     model_validator,
 )
 
-from topoguard.bundle.formats import Cel, Identifier, M, Model, Name
+from topoguard.bundle.formats import Cel, Identifier, M, Model, Name, or_else
 from topoguard.core.results import Severity
 from topoguard.kinds import Scope
 
@@ -26,24 +24,44 @@ Status = Annotated[
         lambda v: str(v) if isinstance(v, bool) else v, json_schema_input_type=_StatusText | bool
     ),
 ]
-_IMPORT = r"^[A-Za-z0-9][A-Za-z0-9._/-]*( +as +[A-Za-z_][A-Za-z0-9_]*)?$"
-
-
-def _as_import(written: str) -> str:
-    if not re.fullmatch(_IMPORT, written):
-        raise ValueError("write a library's name, or 'NAME as ALIAS' with an alias of letters, digits and _")
-    return written
-
-
-Import = Annotated[str, AfterValidator(_as_import), Field(json_schema_extra={"pattern": _IMPORT})]
-QualifiedName = Annotated[
-    str, StringConstraints(pattern=r"^([A-Za-z_][A-Za-z0-9_]*\.)?[A-Za-z_][A-Za-z0-9_]*$")
+Import = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]*( +as +[A-Za-z_][A-Za-z0-9_]*)?$"),
+    or_else("write a library's name, or 'NAME as ALIAS' with an alias of letters, digits and _"),
 ]
-Version = Annotated[str, StringConstraints(pattern=r"^(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$")]
+QualifiedName = Annotated[
+    str,
+    StringConstraints(pattern=r"^([A-Za-z_][A-Za-z0-9_]*\.)?[A-Za-z_][A-Za-z0-9_]*$"),
+    or_else("write a resource's name, or {apiVersion: ..., kind: ...}"),
+]
+Version = Annotated[
+    str,
+    StringConstraints(pattern=r"^(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)\.(0|[1-9][0-9]*)$"),
+    or_else("write three numbers, as in 1.0.0"),
+]
 ParameterType = Literal["string", "boolean", "integer", "number", "list", "map"]
+Url = Annotated[
+    str, StringConstraints(pattern=r"^(https?://\S+)?$"), or_else("write an http or https address")
+]
+ParameterName = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Za-z_][A-Za-z0-9_]*(\.[A-Za-z_][A-Za-z0-9_]*)*$"),
+    or_else("write names of letters, digits and _, joined by dots"),
+]
 # The API's own rules for a condition's type and reason.
-_CONDITION_TYPE = r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]$"
-_CONDITION_REASON = r"^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$"
+ConditionType = Annotated[
+    str,
+    StringConstraints(
+        pattern=r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9]$",
+        max_length=316,
+    ),
+    or_else("write a name such as Ready or example.com/Ready"),
+]
+ConditionReason = Annotated[
+    str,
+    StringConstraints(pattern=r"^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$", max_length=1024),
+    or_else("write one word, such as NotReady"),
+]
 
 
 class Metadata(Model):
@@ -174,7 +192,7 @@ class RuleSpec(Model):
     names: Cel | None = Field(None, description="A list to end the message with: a few, or in JSON all.")
     field_path: str = Field("", description="The field at fault. May hold ${expression}.")
     hint: str = Field("", description="How to mend it. May hold ${expression}.")
-    url: str = Field("", pattern=r"^(https?://\S+)?$", description="A page that explains the rule.")
+    url: Url = Field("", description="A page that explains the rule.")
     fix: Cel | None = Field(None, description="A list of {set, value}, {remove} and {move, to} steps.")
     ratchet: bool | None = Field(None, description="Deny an update only for what that update introduces.")
     key: str | None = Field(None, description="What tells its findings apart. May hold ${expression}.")
@@ -190,14 +208,14 @@ class RuleSpec(Model):
 class CaseSpec(Model):
     when: Cel | None = None
     status: Status
-    reason: str = Field(pattern=_CONDITION_REASON, max_length=1024)
+    reason: ConditionReason
     message: str = Field("", description="May hold ${expression}.")
 
 
 class ConditionSpec(Model):
     """The first case that holds sets the condition. If none does, it is removed."""
 
-    type: str = Field(pattern=_CONDITION_TYPE, max_length=316)
+    type: ConditionType
     description: str = ""
     healthy: Status = Field("True", description="The status that means all is well.")
     when: Cel | None = Field(None, description="While false, the condition is removed.")
@@ -210,7 +228,7 @@ class ParameterValidation(Model):
 
 
 class ParameterSpec(Model):
-    name: str = Field(pattern=r"^[A-Za-z_][A-Za-z0-9_]*(\.[A-Za-z_][A-Za-z0-9_]*)*$")
+    name: ParameterName
     type: ParameterType
     items: ParameterType | None = Field(None, description="The type of a list's items or a map's values.")
     default: Any

@@ -11,7 +11,7 @@ from topoguard.bundle.expressions import Site, Workshop
 from topoguard.bundle.models import ParameterSpec
 from topoguard.cel import CelError, Environment, Program
 from topoguard.fields import Edit, FieldPath, Json, apply_edits
-from topoguard.problems import Location, Problem, did_you_mean
+from topoguard.problems import Location, Problem, choices, closest
 
 _TYPES: dict[str, tuple[type, ...]] = {
     "string": (str,),
@@ -81,7 +81,7 @@ class Parameters:
                 continue
             name = ".".join(step or "*" for step in path[1:]).partition(".*")[0]
             if name != "*" and not any(_overlap(name, declared) for declared in self.declared):
-                where, hint = site.locate_in_text(offset), did_you_mean(name, self.declared)
+                where, hint = site.locate_in_text(offset), self._hint(name)
                 self._workshop.problems.append(Problem(f"there is no parameter {name}", where, hint))
 
     def flatten(
@@ -99,13 +99,24 @@ class Parameters:
         if name not in self.declared:
             if not layer.tolerates(name):
                 message = f"no selected bundle has a parameter {name}"
-                self._workshop.problems.append(
-                    Problem(message, layer.locate(path), did_you_mean(name, self.declared))
-                )
+                self._workshop.problems.append(Problem(message, layer.locate(path), self._hint(name)))
             return False
         if wrong := _wrong_type(self.declared[name][0], value):
             self._workshop.problems.append(Problem(wrong, layer.locate(path)))
         return not wrong
+
+    def _hint(self, name: str) -> str:
+        """Within a group only the rest of a name is compared, or all of that group would seem close."""
+        group = name
+        while group and not any(each.startswith(f"{group}.") for each in self.declared):
+            group = group.rpartition(".")[0]
+        prefix = group and f"{group}."
+        near = {each.removeprefix(prefix): each for each in self.declared if each.startswith(prefix)}
+        meant = near.get(closest(name[len(prefix) :], near, 0.7), "")
+        last = name.rpartition(".")[2]
+        elsewhere = closest(name, (each for each in self.declared if each.endswith(f".{last}")), 0)
+        what = f"parameters under {group}" if group else "parameters"
+        return choices(name, near.values(), what, meant or elsewhere)
 
     def _violations(self, spec: ParameterSpec, site: Site, params: Json) -> Iterator[str]:
         for position, validation in enumerate(spec.validations):

@@ -10,7 +10,7 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.formats import Model
+from topoguard.bundle.formats import Model, hint_for
 from topoguard.bundle.models import Library, ProviderSpec
 from topoguard.bundle.namespaces import REQUEST_NAMES, Linker, Namespace
 from topoguard.bundle.sources import Unit
@@ -165,15 +165,19 @@ def _present(obj: Json | None) -> Json:
 def _checked(model: type[Model], scope: Scope, kind: str, value: Any) -> list[Json]:
     """One or a list of them, with every default filled in."""
     given = plain(scope, value if isinstance(value, list) else [value])
+    filled = [{"kind": kind} | each if model is Topology and type(each) is dict else each for each in given]
+    checked = []
     try:
-        filled = [
-            {"kind": kind} | each if model is Topology and type(each) is dict else each for each in given
-        ]
-        return [model.model_validate(each).model_dump(by_alias=True, exclude_none=True) for each in filled]
+        for each in filled:
+            checked.append(model.model_validate(each).model_dump(by_alias=True, exclude_none=True))
     except ValidationError as failure:
         error, noun = failure.errors()[0], model.__name__.lower()
         cause = f"{format_path((noun, *error['loc']))}: {error['msg'].removeprefix('Value error, ')}"
-        raise CelError(f"what is provided for {kind} is not a {noun}: {cause}") from None
+        hint = hint_for(model, each, error)
+        raise CelError(
+            f"what is provided for {kind} is not a {noun}: {cause}{hint and f' ({hint})'}"
+        ) from None
+    return checked
 
 
 _HOSTS = (

@@ -13,7 +13,7 @@ from typing import NamedTuple
 from topoguard.bundle import builtin
 from topoguard.bundle.sources import Bundle, Faulty, load_bundle
 from topoguard.bundle.versions import satisfies
-from topoguard.problems import Location, Problem, TopoguardError, did_you_mean, in_file_order
+from topoguard.problems import Location, Problem, TopoguardError, choices, in_file_order
 from topoguard.version import __version__
 
 OCI = "oci://"
@@ -207,7 +207,7 @@ class _Selector:
         name = wanted.ref.partition("@")[0]
         manifests = builtin.manifests().get(name)
         if not manifests:
-            hint = did_you_mean(name, builtin.manifests()) or f"built in: {', '.join(builtin.manifests())}"
+            hint = choices(name, builtin.manifests(), "built in")
             raise wanted.problem(f"'{wanted.ref}' is neither a built-in bundle nor a file or folder", hint)
         candidates = [path for path, answered in manifests.items() if wanted.accepts(*answered)]
         versions = [answered[0] for answered in manifests.values()]

@@ -1,20 +1,24 @@
 """The `server` section of the config."""
 
+from typing import Annotated
+
 from pydantic import Field, StrictBool
 
-from topoguard.bundle.formats import Model
+from topoguard.bundle.formats import Model, or_else
 
 _YEAR = 365 * 24 * 3600
+Prefix = Annotated[
+    str,
+    Field(pattern=r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?$", max_length=100),
+    or_else("write a prefix of up to 100 characters, such as example.com/ or Topoguard"),
+]
 
 
 class ServerSettings(Model):
     """How `serve` runs."""
 
-    condition_prefix: str = Field(
-        "",
-        pattern=r"^([a-z0-9]([-a-z0-9.]*[a-z0-9])?/)?([A-Za-z0-9][-A-Za-z0-9_.]*)?$",
-        max_length=100,
-        description="Put before every condition type that is written, such as 'topoguard.io/'.",
+    condition_prefix: Prefix = Field(
+        "", description="Put before every condition type that is written, such as 'topoguard.io/'."
     )
     exempt_namespaces: list[str] = Field([], description="Never sent to the webhook, like topoguard's own.")
     observe_only: StrictBool = Field(False, description="Write no outputs, conditions or other status.")
