@@ -13,6 +13,7 @@ spec:
     imports: [grove-detection as detection]
     expression: detection.detectedGeneration == 1
   policies:
+    - ../policies/common/choices.yaml
     - ../policies/common/lists.yaml
     - ../policies/grove/lib
     - ../policies/grove/generations/single.yaml

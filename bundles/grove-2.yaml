@@ -13,6 +13,7 @@ spec:
     imports: [grove-detection as detection]
     expression: detection.detectedGeneration == 2
   policies:
+    - ../policies/common/choices.yaml
     - ../policies/common/lists.yaml
     - ../policies/grove/lib
     - ../policies/grove/generations/multi.yaml

@@ -11,6 +11,7 @@ spec:
   params:
     scheduler.topologyAware: [kai-scheduler, kueue]
   policies:
+    - ../policies/common/choices.yaml
     - ../policies/common/lists.yaml
     - ../policies/grove/lib
     - ../policies/grove/generations/beta.yaml

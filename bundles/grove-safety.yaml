@@ -11,7 +11,8 @@ spec:
   description: What Grove admits today, and what then hurts later.
   uses: [grove, gang-placement]
   policies:
-    - ../policies/common
+    - ../policies/common/lists.yaml
+    - ../policies/common/nodes.yaml
     - ../policies/grove-safety
     - ../policies/workloads/fit.yaml
     - ../policies/workloads/guards.yaml

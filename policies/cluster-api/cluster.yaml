@@ -25,7 +25,7 @@ spec:
       expression: state.classRef.name != ''
       message: the topology names no ClusterClass
       fieldPath: ${state.classRef.path}
-      hint: give the name of a ClusterClass
+      hint: write its name in ${state.classRef.path}
 
     - id: capi-class-awaited
       description: A new Cluster may arrive before its class, but nothing is built until the class exists.
@@ -59,7 +59,7 @@ spec:
       description: A worker's name becomes a label value.
       forEach: worker in state.workers
       expression: worker.name != '' && !format.labelValue().validate(worker.name).hasValue()
-      message: "'${worker.name}' cannot be the name of a worker"
+      message: "'${worker.name}' cannot be a name in ${worker.list}"
       fieldPath: ${worker.path}.name
       hint: use 1 to 63 letters, digits, '-', '_' and '.', with a letter or digit at each end
 

@@ -4,6 +4,7 @@ metadata: {name: dynamo-alignment}
 spec:
   description: A graph's constraints against its topology, and against the Grove that has to enforce them.
   imports:
+    - choices as choices
     - dynamo-graphs as graph
     - grove-generation as generation
     - grove-parameters as settings
@@ -11,6 +12,8 @@ spec:
     - grove-topologies as topology
     - lists as lists
   match: {resources: [graph.graph]}
+  inputs:
+    - {name: names, resource: generation.topology, projection: object.metadata.name}
   functions:
     - name: domainsOf
       parameters: [name]
@@ -42,7 +45,9 @@ spec:
       expression: topology.topologyExists(reference.name)
       message: ${generation.topologyKind} ${reference.name} does not exist
       fieldPath: ${reference.path}
-      hint: create it or correct the name; offline, give a well-formed one among the files, with --state or with --live
+      hint: >-
+        ${choices.insteadOf(reference.name, inputs.names.list().filter(name, topology.topologyExists(name)))}create it
+        or correct the name; offline, give a well-formed one among the files, with --state or with --live
 
     - id: dynamo-domain-is-a-level
       description: Every domain that a graph uses is a level of its topology.
@@ -71,14 +76,15 @@ spec:
       when: variables.constrained
       expression: graph.onGrove && params.topology.enabled && graph.scheduler in settings.topologyAwareProfiles
       message: >-
-        the graph's constraints would ${!graph.onGrove ? 'be ignored, since its annotations turn Grove off'
-        : !params.topology.enabled ? 'not be enforced: topology-aware scheduling is off, so Grove refuses a new set with them'
+        the graph's constraints would ${!graph.onGrove ? 'be ignored, since the annotation ' + graph.groveSwitch + ' turns Grove off'
+        : !params.topology.enabled ? 'not be enforced: topology-aware scheduling is off, so Grove refuses the PodCliqueSet that Dynamo makes of a new graph'
         : 'be ignored by ' + graph.scheduler}
       fieldPath: ${graph.domains[0].path}
       hint: >-
         ${!graph.onGrove ? 'let the graph use Grove, or remove them'
         : !params.topology.enabled ? "enable topologyAwareScheduling in Grove; if it is on there, give Grove's ConfigMap too, or pass --set topology.enabled=true"
-        : 'use a topology-aware scheduler that Grove has enabled, such as kai-scheduler'}
+        : size(settings.topologyAwareProfiles) > 0 ? 'set schedulerName to ' + settings.topologyAwareProfiles.join(' or ')
+        : 'enable a topology-aware scheduler in Grove, such as kai-scheduler, and use it'}
 
     - id: dynamo-version-suits-grove
       description: From 1.4, Dynamo looks for a ClusterTopologyBinding, which Grove has from alpha.10.
@@ -97,6 +103,6 @@ spec:
       severity: warning
       forEach: override in variables.overrides
       expression: override.version in release.apiVersions.map(version, 'grove.io/' + version)
-      message: the providerOverride is for ${override.version}, which generation ${generation.generation} of Grove does not have
+      message: the providerOverride is for ${override.version}, which this version of Grove does not have
       fieldPath: ${override.path}
-      hint: write it for grove.io/v1alpha1
+      hint: write it for ${release.apiVersions.map(version, 'grove.io/' + version).join(' or ')}

@@ -41,7 +41,7 @@ spec:
       expect: {findings: [dynamo-has-components]}
     - name: names that differ only in case
       set: {"spec.components[1].name": frontend}
-      expect: {findings: [{rule: dynamo-component-name, fieldPath: "spec.components[1].name"}]}
+      expect: {findings: [{rule: dynamo-component-name, message: already the name, fieldPath: "spec.components[1].name"}]}
     - name: an unknown type
       set: {"spec.components[1].type": decoder}
       expect: {findings: [dynamo-component-type]}
@@ -53,7 +53,7 @@ spec:
       expect: {findings: []}
     - name: a node label for a domain
       set: {spec.topologyConstraint.packDomain: example.com/block}
-      expect: {findings: [dynamo-domain-form, dynamo-domain-is-a-level]}
+      expect: {findings: [{rule: dynamo-domain-form, message: "example.com/block"}, dynamo-domain-is-a-level]}
     - name: a component's constraint alone
       set: {spec.topologyConstraint: null}
       expect: {findings: [{rule: dynamo-topology-named, fieldPath: "spec.components[1].topologyConstraint"}]}
@@ -80,7 +80,7 @@ spec:
       expect: {findings: []}
     - name: off Grove
       set: {metadata.annotations: *off, spec.topologyConstraint.packDomain: row}
-      expect: {allowed: true, findings: [{rule: dynamo-constraint-enforced, message: turn Grove off}]}
+      expect: {allowed: true, findings: [{rule: dynamo-constraint-enforced, message: nvidia.com/enable-grove turns Grove off}]}
     - name: the provider decides
       set: {metadata.annotations: {<<: *off, nvidia.com/workload-provider: grove}}
       expect: {findings: []}
@@ -95,7 +95,7 @@ spec:
       expect: {findings: [{rule: dynamo-constraint-enforced, message: ignored by default-scheduler}]}
     - name: an absent topology
       set: {spec.topologyConstraint.clusterTopologyName: other}
-      expect: {findings: [dynamo-topology-exists]}
+      expect: {findings: [{rule: dynamo-topology-exists, hint: "you can name"}]}
     - name: a misspelt domain
       set: {"spec.components[1].topologyConstraint.packDomain": racks}
       expect: {findings: [{rule: dynamo-domain-is-a-level, hint: did you mean rack}]}
@@ -139,7 +139,7 @@ spec:
       object: fixtures/alpha-graph.yaml
       set: {spec.services.decode.multinode.nodeCount: 40}
       expect:
-        findings: [{rule: gang-fits, message: component decode needs 320 nvidia.com/gpu in one rack, fieldPath: spec.services.decode.topologyConstraint.packDomain}]
+        findings: [{rule: gang-fits, message: service decode needs 320 nvidia.com/gpu in one rack, fieldPath: spec.services.decode.topologyConstraint.packDomain}]
 ---
 apiVersion: topoguard.io/v1
 kind: Test

@@ -90,7 +90,7 @@ spec:
       parameters: [name, written, path]
       expression: |
         {
-          'name': name, 'label': 'component ' + name, 'path': path, 'written': written,
+          'name': name, 'label': (path.startsWith('spec.services') ? 'service ' : 'component ') + name, 'path': path, 'written': written,
           'replicas': written.?replicas.orValue(1),
           'minAvailable': written.?minAvailable.orValue(1),
           'nodes': written.?multinode.optMap(multi, multi.?nodeCount.orValue(2)).orValue(1),
@@ -121,6 +121,12 @@ spec:
   variables:
     - {name: top, expression: topOf(object)}
     - {name: components, expression: componentsOf(object)}
+    - name: noun
+      description: What this version calls a component.
+      expression: "object.apiVersion.endsWith('/v1alpha1') ? 'service' : 'component'"
+    - name: groveSwitch
+      description: The annotation that decides `onGrove`.
+      expression: "'nvidia.com/' + ('nvidia.com/workload-provider' in variables.annotations ? 'workload-provider' : 'enable-grove')"
     - name: annotations
       expression: object.metadata.?annotations.orValue({})
     - name: onGrove

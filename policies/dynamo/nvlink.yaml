@@ -77,4 +77,6 @@ spec:
       expression: each.verdict != 'loose'
       message: ${each.label} uses NVLink across ${each.nodes} nodes, but nothing keeps them in one nvidia.com/gpu.clique
       fieldPath: ${each.path}.multinode
-      hint: give the topology a level with that key, and make it the component's packDomain; a ComputeDomain places nothing
+      hint: >-
+        give the topology a level with that key, and make it the ${graph.noun}'s
+        ${each.constraint.paths.required.endsWith('packDomain') ? 'packDomain' : 'pack.required'}; a ComputeDomain places nothing

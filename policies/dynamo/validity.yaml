@@ -5,6 +5,10 @@ spec:
   description: What Dynamo's definition and webhook refuse in a graph by itself.
   imports: [dynamo-graphs as graph, lists as lists]
   match: {resources: [graph.graph]}
+  functions:
+    - name: isRepeated
+      parameters: [i]
+      expression: graph.components.map(each, each.name.lowerAscii()).indexOf(graph.components[i].name.lowerAscii()) != i
   variables:
     - name: isAlpha
       expression: object.apiVersion.endsWith('/v1alpha1')
@@ -54,19 +58,19 @@ spec:
     - id: dynamo-has-components
       description: A graph has a component and, in v1beta1, at most 25.
       expression: size(graph.components) > 0 && size(object.spec.?components.orValue([])) <= 25
-      message: the graph has ${size(graph.components)} components
+      message: the graph has ${size(graph.components)} ${graph.noun}s
       fieldPath: "spec.${variables.isAlpha ? 'services' : 'components'}"
-      hint: list from 1 to 25
+      hint: "${variables.isAlpha ? 'add one' : 'list from 1 to 25'}"
 
     - id: dynamo-component-name
       description: A component's name is letters, digits and dashes, and is unique whatever its case.
       forEach: i in lists.range(size(graph.components))
-      expression: |
-        cel.bind(name, graph.components[i].name, name.matches('^[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?$') &&
-          graph.components.map(each, each.name.lowerAscii()).indexOf(name.lowerAscii()) == i)
-      message: "'${graph.components[i].name}' is malformed or repeated as the name of a component"
+      expression: graph.components[i].name.matches('^[A-Za-z0-9]([-A-Za-z0-9]{0,61}[A-Za-z0-9])?$') && !isRepeated(i)
+      message: "'${graph.components[i].name}' is ${isRepeated(i) ? 'already the' : 'not a valid'} name of a ${graph.noun}"
       fieldPath: ${graph.components[i].path}.name
-      hint: use letters, digits and dashes; Dynamo compares names in lower case
+      hint: >-
+        ${isRepeated(i) ? 'rename one of them; Dynamo compares names in lower case'
+        : 'use at most 63 letters, digits and dashes, with no dash at either end'}
 
     - id: dynamo-component-type
       description: A component's type is one of the six that v1beta1 has.
@@ -92,11 +96,11 @@ spec:
     - id: dynamo-domain-form
       description: A domain is lower-case letters, digits and dashes.
       forEach: |
-        path in ([{'value': object.spec, 'path': 'spec'}] + variables.owners).map(owner,
-          !owner.value.?topologyConstraint.?packDomain.orValue('a').matches('^[a-z0-9]([a-z0-9-]*[a-z0-9])?$'), owner.path)
-      message: packDomain is not the name of a domain
-      fieldPath: ${path}.topologyConstraint.packDomain
-      hint: write the domain of a level, such as rack, and not its node label
+        owner in ([{'value': object.spec, 'path': 'spec'}] + variables.owners).filter(owner,
+          !owner.value.?topologyConstraint.?packDomain.orValue('a').matches('^[a-z0-9]([a-z0-9-]*[a-z0-9])?$'))
+      message: the packDomain '${owner.value.topologyConstraint.packDomain}' is not the name of a domain
+      fieldPath: ${owner.path}.topologyConstraint.packDomain
+      hint: write the lower-case domain of a level, such as rack, and not its node label
 
     - id: dynamo-topology-named
       description: If the graph or a component has a constraint, the graph's names the topology.
@@ -112,7 +116,7 @@ spec:
       expression: has(object.spec.topologyConstraint.packDomain) || size(variables.typed) > 0
       message: the graph names a topology, but has no packDomain
       fieldPath: spec.topologyConstraint
-      hint: add one here or on a component, or remove the constraint
+      hint: add one here or on a ${graph.noun}, or remove the constraint
 
     - id: dynamo-one-kind-of-constraint
       description: Dynamo's own constraints are not mixed with Grove's in a providerOverride.
@@ -129,11 +133,11 @@ spec:
       forEach: each in graph.components.filter(each, !each.hasMemoryPods)
       expression: math.least(size(graph.name), graph.nameRoom) + graph.costOf(each) <= 45
       message: >-
-        the names that Dynamo derives for ${each.label} take
+        the names that Dynamo derives from '${each.name}' take
         ${math.least(size(graph.name), graph.nameRoom) + graph.costOf(each)} characters, and Grove allows 45
       fieldPath: ${each.path}.name
       hint: >-
-        shorten the component's name${each.grouped ? ', which counts twice' : ''}; Dynamo shortens the graph's
+        shorten the ${graph.noun}'s name${each.grouped ? ', which counts twice' : ''}; Dynamo shortens the graph's
         by itself, but not below 8
 
     - id: dynamo-field-needs-grove
@@ -147,7 +151,7 @@ spec:
             each.path + '.experimental.grove.forceScalingGroup')
       message: ${path} needs Grove, which the graph's annotations turn off
       fieldPath: ${path}
-      hint: remove it, or let the graph use Grove
+      hint: remove it, or let the graph use Grove; the annotation ${graph.groveSwitch} decides
 ---
 apiVersion: topoguard.io/v1
 kind: Policy
@@ -176,11 +180,11 @@ spec:
         change in ([
           [asked(graph.top) != asked(graph.topOf(oldObject)), graph.top.path, 'the constraint of the graph'],
           [!sets.equivalent(variables.before.keys(), graph.components.map(each, each.name)),
-            has(object.spec.components) ? 'spec.components' : 'spec.services', 'the names of the components'],
+            has(object.spec.components) ? 'spec.components' : 'spec.services', 'the names of the ' + graph.noun + 's'],
           [object.spec.?backendFramework.orValue('') != oldObject.spec.?backendFramework.orValue(''),
             'spec.backendFramework', 'backendFramework'],
           [size([?providerOf(object), ?providerOf(oldObject)].distinct()) > 1,
-            'metadata.annotations["nvidia.com/workload-provider"]', 'the workload provider'],
+            'metadata.annotations["nvidia.com/workload-provider"]', 'the annotation nvidia.com/workload-provider'],
         ] + variables.pairs.map(pair, [
           [asked(pair.new.constraint) != asked(pair.old.constraint), pair.new.constraint.path, 'the constraint of ' + pair.new.label],
           [pair.new.minAvailable != pair.old.minAvailable, pair.new.path + '.minAvailable', 'minAvailable of ' + pair.new.label],

@@ -38,7 +38,7 @@ spec:
       bundles: [grove@1, grove-safety]
       state: [../grove/fixtures/cluster-topology.yaml]
       set: {spec.template.topologyConstraint: {topologyName: grove-topology, packDomain: rack}}
-      expect: {findings: [constraint-fields-known]}
+      expect: {findings: [{rule: constraint-fields-known, message: "in this version of Grove"}]}
     - name: the default scheduler ignores constraints
       set: {spec.template.topologyConstraint: *rack, "spec.template.cliques[0].spec.podSpec.schedulerName": null}
       expect: {allowed: true, findings: [scheduler-enforces-constraints]}

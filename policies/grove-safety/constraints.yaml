@@ -25,6 +25,9 @@ spec:
         fields.map(key, !(key in known),
           {'key': key, 'label': constraint.label, 'known': known,
             'path': lists.fieldPath(constraint.path + below, key)})
+    - name: isOfAnotherVersion
+      parameters: [field]
+      expression: field.key in ['pack', 'packDomain', 'topologyName'] && field.known == generation.constraintFields
   variables:
     - name: places
       description: Where a constraint ends up by mistake. A place that `takes` one allows the right spelling.
@@ -58,9 +61,13 @@ spec:
       forEach: |
         field in constraints.constraints.map(c, unknownFields(c, '', c.written, generation.constraintFields) +
           (has(c.written.pack) ? unknownFields(c, '.pack', c.written.pack, ['required', 'preferred']) : [])).flatten()
-      message: the constraint on ${field.label} has no field '${field.key}' in this generation, so it would be dropped
+      message: >-
+        the constraint on ${field.label} has no field '${field.key}'${!isOfAnotherVersion(field) ? ''
+        : generation.generation >= 4 ? ' in ' + object.apiVersion : ' in this version of Grove'}, so it would be dropped
       fieldPath: ${field.path}
-      hint: ${lists.didYouMean(field.key, field.known)}the fields here are ${field.known}
+      hint: >-
+        ${!isOfAnotherVersion(field) || field.key == 'topologyName' ? lists.didYouMean(field.key, field.known)
+        : field.key == 'pack' ? 'write packDomain; ' : 'write pack.required; '}the fields here are ${field.known}
 
     - id: scheduler-enforces-constraints
       description: Under a scheduler that is not topology-aware, constraints do nothing, yet the set reads healthy.

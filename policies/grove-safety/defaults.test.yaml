@@ -23,7 +23,7 @@ spec:
       set:
         apiVersion: grove.io/v1beta1
         spec.template.topologyConstraint: {topologyName: grove-topology, packDomain: rack, pack: {preferred: host}}
-      expect: {allowed: false, findings: [constraint-fields-known]}
+      expect: {allowed: false, findings: [{rule: constraint-fields-known, message: "in grove.io/v1beta1", hint: "write pack.required"}]}
     - name: the stored default is enough for Coherent
       setOld: &defaulted {"spec.template.podCliqueScalingGroups[0].rollingUpdate.maxUnavailable": 1}
       set: {spec.updateStrategy.type: Coherent}

@@ -33,8 +33,8 @@ spec:
       message: ${clique.label} would start with 1 of its ${clique.replicas} pods, since minAvailable now defaults to 1
       fieldPath: ${clique.path}.spec.replicas
       hint: >-
-        write minAvailable: ${clique.replicas} to keep the gang whole, or minAvailable: 1; if your Grove is
-        older than 0.2, give its definitions with --state or --live
+        write minAvailable: ${clique.replicas} so that they start together, or minAvailable: 1; if your Grove is
+        older than 0.2, give its CRDs with --state or --live
       fix: "{'set': clique.path + '.spec.minAvailable', 'value': clique.replicas}"
 
     - id: pack-domain-converted

@@ -112,7 +112,7 @@ spec:
       message: "KAI takes these for the one ${domainAt(found.level)} ${found.name}:"
       names: found.paths
       fieldPath: ${pathAt(found.level)}.key
-      hint: replace the dots in the labels' values; until then a gang can be spread over all of them
+      hint: replace the dots in the labels' values; until then pods that require one can be spread over all of them
 
     - id: domain-name-not-a-typo
       description: A domain of one node is not named almost as a larger one beside it.

@@ -23,7 +23,7 @@ spec:
       forEach: use in topology.domains.filter(use, use.mode == 'preferred')
       expression: "!topology.isNarrower(topology.levelNames, use.constraint.required, use.name)"
       message: >-
-        KAI would never start the set: ${use.constraint.label} requires one ${use.constraint.required},
+        KAI would never start the set: ${use.constraint.label == 'the set' ? 'it' : use.constraint.label} requires one ${use.constraint.required},
         but prefers the broader ${use.name}
       fieldPath: ${topology.domainPath(use)}
       hint: remove it; if your KAI no longer has this rule, set placement.kai.refusesBroaderPreference to false

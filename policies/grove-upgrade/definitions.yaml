@@ -50,7 +50,7 @@ spec:
       severity: warning
       when: variables.name == 'podcliquesets.grove.io'
       expression: detection.generationOfDefinition(object) >= math.least(params.upgrade.to, 3)
-      message: this definition is older than generation ${math.least(params.upgrade.to, 3)}, and drops the fields that the sets need
+      message: this CRD is from before the upgrade, and drops the fields that the sets need
       hint: >-
         apply the new CRDs, or set crdInstaller.enabled in the chart, before the sets are
         fixed${params.upgrade.to == 4 ? '; go to v0.1.0-alpha.16 that way first, since the chart of 0.2 no longer has that value' : ''}

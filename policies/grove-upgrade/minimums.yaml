@@ -85,7 +85,8 @@ spec:
       forEach: group in variables.scaled.filter(member, !has(member.pod))
       expression: minReplicasOf(group) <= maxReplicasOf(group)
       message: >-
-        ${group.label} scales from ${minReplicasOf(group)} to ${maxReplicasOf(group)}, so generation 4 would refuse
+        ${group.label} has maxReplicas ${maxReplicasOf(group)}, which is below its minReplicas of ${minReplicasOf(group)},
+        so Grove 0.2 would refuse
         every update of the set, and a rollback would stop at it
       fieldPath: ${scalingPath(group)}.maxReplicas
       hint: before the upgrade, raise maxReplicas or write a lower minReplicas

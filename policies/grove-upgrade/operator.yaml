@@ -20,7 +20,7 @@ spec:
       description: The configuration has no key that the new operator ignores.
       severity: warning
       forEach: path in operator.staleKeys(object.without(['leaderElection']), params.upgrade.to)
-      message: generation ${params.upgrade.to} ignores ${path}, and creates no topology by itself
+      message: the new operator ignores ${path}, and creates no topology by itself
       fieldPath: ${path}
       hint: |
         in this order:

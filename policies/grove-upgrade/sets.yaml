@@ -26,7 +26,7 @@ spec:
       expression: constraint.packDomain == ''
       message: >-
         the constraint on ${constraint.label} has packDomain, which
-        ${params.upgrade.to == 3 ? 'generation 3 refuses in a new set' : 'v1beta1 no longer has'}
+        ${params.upgrade.to == 3 ? 'the new Grove refuses in a new set' : 'v1beta1 no longer has'}
       fieldPath: ${constraint.path}.packDomain
       hint: >-
         write pack: {required: ${constraint.packDomain}}${constraints.needsRepair

@@ -55,7 +55,7 @@ spec:
     - id: upgrade-topology-kind
       description: Each ClusterTopology becomes a ClusterTopologyBinding of the same name.
       expression: variables.converted
-      message: generation ${params.upgrade.to} ignores this ClusterTopology, and needs a ClusterTopologyBinding in its place
+      message: the new operator ignores this ClusterTopology, and needs a ClusterTopologyBinding in its place
       fieldPath: kind
       hint: >-
         ${variables.ownsKaiTopology ? ownership.handOverSteps(variables.name)

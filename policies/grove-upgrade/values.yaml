@@ -136,6 +136,6 @@ spec:
         path in variables.places.map(place, cel.bind(config, evidence.mapAt(place.values, 'config'),
           operator.staleKeys(config.merge({'topologyAwareScheduling': evidence.mapAt(config, 'topologyAwareScheduling')}), 4)
             .map(key, place.path + 'config.' + key))).flatten()
-      message: generation 4 ignores ${path}, and creates no topology by itself
+      message: Grove 0.2 ignores ${path}, and creates no topology by itself
       fieldPath: ${path}
       hint: keep a ClusterTopologyBinding with your manifests, and turn scheduling on with config.topologyAwareScheduling.enabled

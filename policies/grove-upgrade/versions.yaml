@@ -38,7 +38,7 @@ spec:
       when: params.upgrade.apiVersion
       skip: {when: "variables.isAlpha && !variables.upgraded", reason: the cluster does not serve v1beta1 yet}
       expression: "!variables.isAlpha"
-      message: ${object.apiVersion} is deprecated in generation 4
+      message: ${object.apiVersion} is deprecated from Grove 0.2
       fieldPath: apiVersion
       hint: write v1beta1, but only once Grove is upgraded, and after any packDomain has moved, which v1beta1 drops
       fix: |

@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: kai-constraints}
 spec:
   description: No webhook of KAI's looks at a constraint. Its scheduler ignores a faulty one, or never starts the workload.
-  imports: [kai-topologies as kai, kai-workloads as workload, lists as lists, scheduler-topologies as levels]
+  imports: [choices as choices, kai-topologies as kai, kai-workloads as workload, lists as lists, scheduler-topologies as levels]
   match: {resources: [workload.podGroup, workload.job, workload.leaderWorkerSet]}
   functions:
     - name: namesOf
@@ -42,7 +42,7 @@ spec:
       expression: kai.inputs.topologies.get(each.topology).hasValue()
       message: "KAI would never start ${each.label}: the Topology ${each.topology} does not exist"
       fieldPath: ${each.paths.topology}
-      hint: ${lists.didYouMean(each.topology, kai.inputs.topologies.list().map(other, other.name))}create it, or correct the name
+      hint: ${choices.insteadOf(each.topology, kai.inputs.topologies.list().map(other, other.name))}create it, or correct the name
 
     - id: kai-level-exists
       description: KAI never starts a workload with a level that is neither a node label nor an alias of its topology.
@@ -117,7 +117,7 @@ spec:
       when: object.kind == 'Job' && variables.minMember.hasValue()
       expression: |
         cel.bind(least, batch.wholeNumber(variables.minMember.value()), least >= 1 && least <= workload.workers.count)
-      message: batch-min-member is '${variables.minMember.value()}', but the Job runs ${workload.workers.count} at once
+      message: kai.scheduler/batch-min-member is '${variables.minMember.value()}', but the Job runs ${workload.workers.count} at once
       fieldPath: metadata.annotations["kai.scheduler/batch-min-member"]
       hint: write a number from 1 to ${workload.workers.count}, in quotes
 

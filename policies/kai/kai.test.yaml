@@ -94,7 +94,7 @@ spec:
       expect: {findings: [kai-subgroup-unique]}
     - name: an absent parent
       set: {"spec.subGroups[1].parent": parents}
-      expect: {findings: [kai-subgroup-parent-exists, kai-leaf-counts-pods]}
+      expect: {findings: [{rule: kai-subgroup-parent-exists, hint: "did you mean parent?"}, kai-leaf-counts-pods]}
     - name: a cycle
       set: {spec: {subGroups: [{name: a, parent: b}, {name: b, parent: a}]}}
       expect: {findings: [kai-subgroups-form-a-tree]}

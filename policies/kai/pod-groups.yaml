@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: kai-pod-groups}
 spec:
   description: What KAI's webhook refuses in the tree of a PodGroup.
-  imports: [kai-workloads as workload, lists as lists]
+  imports: [choices as choices, kai-workloads as workload, lists as lists]
   match: {resources: [workload.podGroup]}
   functions:
     - name: childrenOf
@@ -43,7 +43,7 @@ spec:
       expression: group.parent in variables.names
       message: there is no subgroup '${group.parent}'
       fieldPath: ${group.path}.parent
-      hint: ${lists.didYouMean(group.parent, variables.names)}name another subgroup, or leave out parent
+      hint: ${choices.insteadOf(group.parent, variables.names.filter(name, name != group.name))}correct the name, or leave out parent
 
     - id: kai-subgroups-form-a-tree
       description: No subgroup is its own ancestor.

@@ -68,7 +68,7 @@ spec:
         kind: ClusterQueue
         metadata: {name: more}
         spec: {resourceGroups: [{coveredResources: [cpu], flavors: [{name: gpu}, {name: spot}]}]}
-      expect: {findings: [{rule: kueue-flavor-exists, fieldPath: "spec.resourceGroups[0].flavors[1].name"}]}
+      expect: {findings: [{rule: kueue-flavor-exists, hint: you can name gpu, fieldPath: "spec.resourceGroups[0].flavors[1].name"}]}
     - name: a LocalQueue
       object: &local {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: team}, spec: {clusterQueue: all}}
       setOld: {}

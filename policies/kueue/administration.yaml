@@ -104,7 +104,7 @@ spec:
       expression: kueue.inputs.topologies.get(variables.spec.topologyName).hasValue()
       message: the Topology ${variables.spec.topologyName} does not exist, so a ClusterQueue with this flavor admits nothing
       fieldPath: spec.topologyName
-      hint: create it or correct the name; offline, give it among the files, with --state or with --live
+      hint: ${kueue.remedy(variables.spec.topologyName, kueue.inputs.topologies.list())}
 ---
 apiVersion: topoguard.io/v1
 kind: Policy
@@ -123,7 +123,7 @@ spec:
       expression: kueue.inputs.flavors.get(flavor.value.name).hasValue()
       message: the ResourceFlavor ${flavor.value.name} does not exist, so this ClusterQueue admits nothing
       fieldPath: ${flavor.path}.name
-      hint: &create create it or correct the name; offline, give it among the files, with --state or with --live
+      hint: ${kueue.remedy(flavor.value.name, kueue.inputs.flavors.list())}
 
     - id: kueue-cluster-queue-exists
       description: A LocalQueue leads to a ClusterQueue.
@@ -133,7 +133,7 @@ spec:
       expression: kueue.inputs.clusterQueues.get(object.?spec.?clusterQueue.orValue('')).hasValue()
       message: the ClusterQueue '${object.?spec.?clusterQueue.orValue('')}' does not exist, so this queue admits nothing
       fieldPath: spec.clusterQueue
-      hint: *create
+      hint: ${kueue.remedy(object.?spec.?clusterQueue.orValue(''), kueue.inputs.clusterQueues.list())}
 
     - id: kueue-cluster-queue-immutable
       description: A LocalQueue stays with its ClusterQueue.

@@ -3,7 +3,7 @@ kind: Policy
 metadata: {name: kueue-annotations}
 spec:
   description: What Kueue's webhook refuses in the annotations of a pod set, and what it admits and then ignores.
-  imports: [batch-workloads as batch, kueue-workloads as workload, lists as lists, scheduler-topologies as levels]
+  imports: [batch-workloads as batch, kueue-workloads as workload, scheduler-topologies as levels]
   match: {resources: [workload.job, workload.jobSet, workload.leaderWorkerSet]}
   functions:
     - name: modesOf
@@ -16,8 +16,8 @@ spec:
       parameters: [set]
       expression: |
         cel.bind(layers, set.layers, cel.bind(listed, 'slice-required-topology-constraints' in set.asks,
-          listed && size(slicesOf(set)) > 1 ? 'the list of constraints cannot be used beside slice-required-topology or slice-size'
-          : !listed && size(slicesOf(set)) < 2 ? 'slice-required-topology and slice-size each need the other'
+          listed && size(slicesOf(set)) > 1 ? 'podset-slice-required-topology-constraints cannot be used beside podset-slice-required-topology or podset-slice-size'
+          : !listed && size(slicesOf(set)) < 2 ? 'podset-slice-required-topology and podset-slice-size each need the other'
           : size(layers) < 1 || size(layers) > 3 ? 'the constraints must be a JSON list of 1 to 3 objects, each with a topology and a size'
           : !layers.all(layer, levels.isLabelKey(layer.topology)) ? 'a level is not a label key'
           : size(layers.map(layer, layer.topology).duplicates()) > 0 ? 'a level comes twice'
@@ -52,9 +52,9 @@ spec:
       description: A pod set is required, preferred or unconstrained, and only one of these.
       forEach: set in workload.podSets
       expression: size(modesOf(set)) <= 1
-      message: ${set.label} has ${modesOf(set).join(' and ')}, and Kueue takes only one
+      message: ${set.label} has ${modesOf(set).map(mode, workload.prefix + mode).join(' and ')}, and Kueue takes only one
       fieldPath: ${workload.pathOf(set, modesOf(set)[1])}
-      hint: keep one; for a narrower level within a required one, use slices
+      hint: keep one; for a narrower level within a required one, use ${workload.prefix}slice-required-topology
 
     - id: kueue-mode-value
       description: A level is a label key, and unconstrained is true or false.
@@ -71,9 +71,9 @@ spec:
       when: batch.annotations[?'kueue.x-k8s.io/elastic-job'].orValue('') == 'true'
       forEach: use in variables.modes
       expression: use.mode == 'unconstrained-topology'
-      message: an elastic job cannot have ${use.mode}
+      message: an elastic job cannot have ${workload.prefix}${use.mode}
       fieldPath: ${workload.pathOf(use.set, use.mode)}
-      hint: use unconstrained-topology
+      hint: use ${workload.prefix}unconstrained-topology
 
     - id: kueue-slices-valid
       description: Each slice has a level and a size that fits the one around it.
@@ -81,7 +81,7 @@ spec:
       expression: sliceFault(set) == ''
       message: in the slices of ${set.label}, ${sliceFault(set)}
       fieldPath: ${workload.pathOf(set, slicesOf(set).sort().last().value())}
-      hint: give a level and a size, or list them broadest first in slice-required-topology-constraints
+      hint: give a level and a size, or list them broadest first in ${workload.prefix}slice-required-topology-constraints
 
     - id: kueue-slices-whole
       description: The slice size divides the number of pods. Kueue needs that, and does not check it.
@@ -111,7 +111,7 @@ spec:
             {'owner': owner, 'suffix': suffix, 'hint': "move it to the pod template's metadata"})).flatten() +
           workload.podSets.map(set, set.asks.map(suffix,
             !(suffix in variables.suffixes) && strings.closest(suffix, variables.suffixes).hasValue(),
-            {'owner': set, 'suffix': suffix, 'hint': lists.didYouMean(suffix, variables.suffixes).trim()})).flatten()
+            {'owner': set, 'suffix': suffix, 'hint': 'did you mean ' + workload.prefix + strings.closest(suffix, variables.suffixes).value() + '?'})).flatten()
       message: Kueue ignores ${workload.prefix}${stray.suffix} here
       fieldPath: ${workload.pathOf(stray.owner, stray.suffix)}
       hint: ${stray.hint}

@@ -3,7 +3,7 @@ kind: Library
 metadata: {name: kueue-queues}
 spec:
   description: Kueue's own objects, and the chain from a LocalQueue to its topologies.
-  imports: [scheduler-topologies as levels]
+  imports: [choices as choices, scheduler-topologies as levels]
   resources:
     - name: topology
       <<: &kueue {apiVersion: kueue.x-k8s.io/v1beta2, scope: Cluster, versions: [v1alpha1, v1alpha2, v1beta1, v1beta2]}
@@ -62,6 +62,12 @@ spec:
         inputs.flavors.get(name).optMap(flavor, flavor.topology == '' || size(keysOf(flavor)) > 0 ? ''
           : 'the Topology ' + flavor.topology + ' of the ResourceFlavor ' + name + ' does not exist'
         ).orValue('the ResourceFlavor ' + name + ' does not exist')
+    - name: remedy
+      description: The hint for a name that none of the others has.
+      parameters: [name, others]
+      expression: |
+        choices.insteadOf(name, others.map(other, other.name)) +
+          'create it or correct the name; offline, give it among the files, with --state or with --live'
     - name: sharedLabels
       parameters: [flavors]
       expression: |

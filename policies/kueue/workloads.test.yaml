@@ -74,7 +74,7 @@ spec:
       expect: {findings: [{rule: kueue-annotation-read, hint: move it}]}
     - name: a misspelt annotation
       set: {spec.template.metadata.annotations: {kueue.x-k8s.io/podset-require-topology: example.com/rack}}
-      expect: {findings: [{rule: kueue-annotation-read, hint: did you mean required-topology}]}
+      expect: {findings: [{rule: kueue-annotation-read, hint: did you mean kueue.x-k8s.io/podset-required-topology}]}
     - name: no queue
       set: {metadata.labels: null}
       expect: {findings: [{rule: kueue-queue-resolves, message: would be ignored}]}

@@ -77,8 +77,9 @@ spec:
         name == '' ? [] : size(variables.queueNames) == 0 ? [{'unseen': 'the KAI queue ' + name}]
         : !inputs.queues.get(name).hasValue() ? [{
             'refusal': 'the KAI queue ' + name + ' does not exist',
-            'hint': strings.closest(name, variables.queueNames).optMap(close, 'did you mean ' + close + '? ').orValue('') +
-              'create it, or name another in the label kai.scheduler/queue',
+            'hint': cel.bind(leaves, variables.queueNames.filter(other, size(inputs.queues.lookup('parent', other)) == 0),
+              strings.closest(name, leaves).optMap(close, 'did you mean ' + close + '? ').orValue('') +
+              'create it, or name another queue' + (size(leaves) in [1, 2, 3, 4, 5] ? ': ' + leaves.join(', ') : '')),
           }]
         : size(inputs.queues.lookup('parent', name)) > 0 ? [{
             'refusal': 'the KAI queue ' + name + ' has child queues, and so takes no workloads',

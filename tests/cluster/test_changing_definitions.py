@@ -16,7 +16,7 @@ def test_a_pinned_version_stays_and_says_that_it_no_longer_fits(apiserver, opera
         [event] = eventually(
             lambda: [each for each in own_events(apiserver, "PreflightFailed") if each not in earlier]
         )
-        assert event["message"].startswith(f"[{RULE}] Grove's definitions are of generation 4")
+        assert event["message"].startswith(f"[{RULE}] Grove's CRDs are those of grove@4")
         [line] = [line for line in server.logs() if line.get("rule") == RULE]
         assert "select grove@4" in line["hint"]
         assert server.metric(FAILING, rule=RULE) == 1

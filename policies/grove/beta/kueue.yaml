@@ -60,7 +60,7 @@ spec:
       forEach: clique in variables.partial
       expression: "!isGrouped(clique) && clique.path == variables.ungroupedPartial[0].path"
       message: >-
-        ${clique.label} can start with ${clique.minAvailable} of its ${clique.replicas} pods, which Kueue allows
+        ${clique.label} can start with ${clique.minAvailable} of its ${clique.replicas} pods, which Kueue allows for
         ${isGrouped(clique) ? 'no clique in a group' : 'only one clique, here ' + variables.ungroupedPartial[0].name}
       fieldPath: ${clique.path}.spec.minAvailable
       hint: "write minAvailable: ${clique.replicas}; it is 1 when left out"

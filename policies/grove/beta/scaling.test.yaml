@@ -14,7 +14,7 @@ spec:
       expect: {findings: []}
     - name: a group with no maxReplicas
       set: {"spec.template.podCliqueScalingGroups[0].scaleConfig": {}}
-      expect: {findings: [{rule: group-max-replicas, message: from 1 to 0}]}
+      expect: {findings: [{rule: group-max-replicas, message: below its minReplicas of 1}]}
     - name: which generation 3 admits
       bundles: [grove@3]
       set: {"spec.template.podCliqueScalingGroups[0].scaleConfig": {}}
@@ -24,7 +24,7 @@ spec:
       expect: {findings: []}
     - name: on a clique in the group
       set: {"spec.template.cliques[1].rollingUpdate": {}}
-      expect: {findings: [{rule: rolling-update-in-place, hint: move it}]}
+      expect: {findings: [{rule: rolling-update-in-place, hint: move it to group model}]}
     - name: under OnDelete
       set: {spec.updateStrategy.type: OnDelete, "spec.template.cliques[0].rollingUpdate": {maxUnavailable: 1}}
       expect: {findings: [{rule: rolling-update-in-place, message: OnDelete}]}

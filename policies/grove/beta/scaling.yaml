@@ -17,9 +17,11 @@ spec:
       description: A group's scaleConfig.maxReplicas is at least its minReplicas, which defaults to minAvailable.
       forEach: group in workload.groups.filter(g, has(g.written.scaleConfig))
       expression: group.written.scaleConfig.?maxReplicas.orValue(0) >= minReplicasOf(group)
-      message: ${group.label} scales from ${minReplicasOf(group)} to ${group.written.scaleConfig.?maxReplicas.orValue(0)}
+      message: >-
+        ${group.label} has maxReplicas ${group.written.scaleConfig.?maxReplicas.orValue(0)},
+        which is below its minReplicas of ${minReplicasOf(group)}
       fieldPath: ${group.path}.scaleConfig.maxReplicas
-      hint: raise maxReplicas or lower minReplicas; until then Grove refuses every update of the set
+      hint: raise maxReplicas or lower minReplicas, which defaults to minAvailable; until then Grove refuses every update of the set
 
     - id: rolling-update-in-place
       description: No rollingUpdate is on a clique in a group, or anywhere under OnDelete.
@@ -27,9 +29,9 @@ spec:
       expression: updates.strategy != 'OnDelete' && !(has(member.pod) && member.name in workload.memberships)
       message: >-
         ${member.label} cannot have a rollingUpdate
-        ${updates.strategy == 'OnDelete' ? 'under the strategy OnDelete' : 'while it is in a group'}
+        ${updates.strategy == 'OnDelete' ? 'under updateStrategy OnDelete' : 'while it is in a group'}
       fieldPath: ${member.path}.rollingUpdate
-      hint: "${updates.strategy == 'OnDelete' ? 'remove it' : 'move it to the group'}"
+      hint: "${updates.strategy == 'OnDelete' ? 'remove it' : 'move it to ' + workload.memberships[member.name][0].group.label}"
 
     - id: max-unavailable-valid
       description: maxUnavailable is above 0 and, under Coherent, at least minAvailable.

@@ -10,7 +10,7 @@ spec:
       description: No object is a ClusterTopology, unless it is being deleted.
       ratchet: true
       expression: object.?metadata.?deletionTimestamp.hasValue()
-      message: this generation of Grove no longer has the kind ClusterTopology; its successor is ClusterTopologyBinding
+      message: this version of Grove no longer has the kind ClusterTopology; its successor is ClusterTopologyBinding
       fieldPath: kind
       hint: convert it with topoguard fix -b grove-upgrade, or delete it if its binding exists
       key: ${object.?spec.orValue({})}

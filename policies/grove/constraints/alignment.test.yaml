@@ -31,7 +31,7 @@ spec:
         "spec.template.podCliqueScalingGroups[0].topologyConstraint": *block
         "spec.template.cliques[0].topologyConstraint": {pack: {required: host}}
         "spec.template.cliques[2].topologyConstraint": {pack: {required: host}}
-      expect: {findings: [{rule: topology-name-present, message: clique router}]}
+      expect: {findings: [{rule: topology-name-present, message: clique router, hint: you can name grove-topology}]}
     - name: a child overrides the name
       set:
         spec.template.topologyConstraint: *block
@@ -39,7 +39,7 @@ spec:
       expect: {findings: [one-topology-per-set]}
     - name: the topology is absent
       set: {spec.template.topologyConstraint: {topologyName: absent, pack: {required: nowhere}}}
-      expect: {findings: [topology-exists]}
+      expect: {findings: [{rule: topology-exists, hint: "you can name grove-topology; create it"}]}
     - name: a preferred domain that is not a level
       set: {spec.template.topologyConstraint: {topologyName: grove-topology, pack: {required: rack, preferred: numa}}}
       expect: {findings: [{rule: domain-is-a-level, fieldPath: spec.template.topologyConstraint.pack.preferred}]}

@@ -4,6 +4,7 @@ metadata: {name: grove-alignment}
 spec:
   description: A set's constraints against its topology. As in Grove, each step waits for the one before it.
   imports:
+    - choices as choices
     - grove-capabilities as grove
     - grove-constraint-forms as forms
     - grove-constraints as constraints
@@ -12,6 +13,11 @@ spec:
     - grove-topologies as topology
     - lists as lists
   match: {resources: [workload.podCliqueSet]}
+  inputs:
+    - {name: names, resource: generation.topology, projection: object.metadata.name}
+  variables:
+    - name: existing
+      expression: inputs.names.list().filter(name, topology.topologyExists(name))
   matchConditions:
     - {name: constrained, expression: constraints.constrained}
     - {name: not-a-plain-update, expression: oldObject == null || forms.repairing}
@@ -35,7 +41,8 @@ spec:
       message: the constraint on ${constraint.label} has no topologyName, and none to inherit
       fieldPath: ${constraint.path}
       hint: >-
-        add topologyName; ${oldObject == null ? 'there is no default topology' : 'no update passes without it'}
+        add topologyName${size(variables.existing) == 0 ? '' : ' (you can name ' + lists.aFewOf(variables.existing) + ')'};
+        ${oldObject == null ? 'there is no default topology' : 'no update passes without it'}
       fix: "constraints.nameFix(grove.repairsEachConstraint ? constraints.unnamed : [constraint])"
 
     - id: one-topology-per-set
@@ -44,7 +51,7 @@ spec:
       forEach: constraint in constraints.constraints.filter(c, !(c.ownName in ['', topology.topologyName]))
       message: ${constraint.label} names ${constraint.ownName}, but the set already uses ${topology.topologyName}
       fieldPath: ${constraint.path}.topologyName
-      hint: a set has one topology, which a child cannot override
+      hint: remove this topologyName, or write ${topology.topologyName}; a set has one topology
 
     - id: topology-exists
       description: The topology that a set names exists.
@@ -53,7 +60,8 @@ spec:
       message: ${generation.topologyKind} ${topology.topologyName} does not exist
       fieldPath: "${constraints.constraints[0].path}${grove.namesTopologies ? '.topologyName' : ''}"
       hint: >-
-        ${grove.namesTopologies ? 'create it or correct the name' : 'list its levels in the OperatorConfiguration'};
+        ${grove.namesTopologies ? choices.insteadOf(topology.topologyName, variables.existing) + 'create it or correct the name'
+        : 'list its levels in the OperatorConfiguration'};
         offline, give a well-formed one among the files, with --state or with --live
 
     - id: domain-is-a-level

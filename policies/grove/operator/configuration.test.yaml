@@ -42,7 +42,7 @@ spec:
       expect: {findings: [config-profile-valid, config-profile-valid]}
     - name: a default that is not listed
       set: {scheduler.profiles: []}
-      expect: {findings: [config-default-profile-listed]}
+      expect: {findings: [{rule: config-default-profile-listed, hint: "one of default-scheduler"}]}
     - name: a key that the operator could not write
       set: {"topologyAwareScheduling.levels[0].key": ""}
       expect: {findings: [config-level-key-valid]}

@@ -29,7 +29,7 @@ spec:
       description: The operator drops keys of other generations without an error.
       severity: warning
       forEach: path in operator.staleKeys(object, generation.generation)
-      message: this generation of Grove ignores ${path}
+      message: this version of Grove ignores ${path}
       fieldPath: ${path}
       hint: >-
         ${path.startsWith('leaderElection') ? 'remove it' : 'it reads topologyAwareScheduling.enabled, and takes the levels from ' +
@@ -83,7 +83,7 @@ spec:
       expression: variables.profileNames[i] in grove.backends && !(i in lists.repeatsIn(variables.profileNames))
       message: >-
         the scheduler profile '${variables.profileNames[i]}' is
-        ${variables.profileNames[i] in grove.backends ? 'repeated' : 'unknown to this generation of Grove'}
+        ${variables.profileNames[i] in grove.backends ? 'repeated' : 'unknown to this version of Grove'}
       fieldPath: scheduler.profiles[${i}].name
       hint: list each of ${grove.backends} at most once
 
@@ -91,6 +91,6 @@ spec:
       description: The default scheduler profile is one of those listed.
       expression: |
         object.?scheduler.?defaultProfileName.orValue('') in variables.profileNames + ['', 'default-scheduler']
-      message: the default profile ${object.scheduler.defaultProfileName} is not in scheduler.profiles
+      message: the defaultProfileName ${object.scheduler.defaultProfileName} is not in scheduler.profiles
       fieldPath: scheduler.defaultProfileName
-      hint: add it there
+      hint: add it there, or use one of ${(variables.profileNames.filter(name, name in grove.backends) + ['default-scheduler']).distinct()}

@@ -13,7 +13,7 @@ spec:
       expect: {findings: [reference-once-per-scheduler]}
     - name: a scheduler that is not topology-aware
       set: {spec.schedulerTopologyBindings: [{schedulerName: default-scheduler, topologyReference: site}]}
-      expect: {findings: [{rule: reference-scheduler-usable, message: not topology-aware}]}
+      expect: {findings: [{rule: reference-scheduler-usable, message: not topology-aware, hint: use kai-scheduler}]}
     - name: a scheduler that is not enabled
       params: {scheduler.profiles: []}
       set: {spec.schedulerTopologyBindings: [*kai]}

@@ -9,7 +9,7 @@ spec:
     - id: reference-once-per-scheduler
       description: Each scheduler is referred to at most once.
       forEach: i in lists.repeatsIn(generation.references.map(reference, reference.scheduler))
-      message: ${generation.references[i].scheduler} is already referred to
+      message: an earlier entry already has the schedulerName ${generation.references[i].scheduler}
       fieldPath: ${generation.references[i].path}
       hint: keep one entry for each scheduler
 
@@ -21,4 +21,6 @@ spec:
         '${reference.scheduler}' is not
         ${reference.scheduler in settings.profiles ? 'topology-aware' : 'an enabled scheduler profile'}
       fieldPath: ${reference.path}
-      hint: remove the entry, or correct the parameters scheduler.profiles and scheduler.topologyAware
+      hint: >-
+        ${size(settings.topologyAwareProfiles) == 0 ? '' : 'use ' + settings.topologyAwareProfiles.join(' or ') + ', '}remove
+        the entry, or correct the parameters scheduler.profiles and scheduler.topologyAware

@@ -30,11 +30,11 @@ spec:
       description: The object's version is one that the definitions in view serve or, with none, that this generation has.
       expression: variables.served
       message: >-
-        ${object.apiVersion} ${variables.version in release.apiVersions ? 'is not served by the definitions in view' : variables.age}
+        ${object.apiVersion} ${variables.version in release.apiVersions ? "is not served by Grove's CRDs" : variables.age}
       fieldPath: apiVersion
       hint: >-
         ${variables.version == 'v1beta1' ? 'write v1alpha1 until Grove is upgraded, then use grove@4'
-        : 'correct the version; if your Grove does serve it, give its definitions with --state or --live'}
+        : 'correct the version; if your Grove does serve it, give its CRDs with --state or --live'}
 
     - id: api-version-known
       description: A version that is served, but newer than this generation, is judged by rules that were not made for it.
@@ -53,7 +53,7 @@ spec:
         installation.generation == generation.generation &&
         sets.contains(release.apiVersions, installation.definition.value().versions)
       message: >-
-        Grove's definitions are of generation ${installation.generation} and serve
+        Grove's CRDs are those of grove@${installation.generation} and serve
         ${installation.definition.value().versions}, but the rules are those of ${variables.bundle}
       hint: >-
         ${installation.generation == generation.generation ? 'upgrade topoguard'

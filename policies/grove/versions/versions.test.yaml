@@ -11,7 +11,7 @@ spec:
     - name: before the definitions serve it
       state: [../fixtures/alpha-definition.yaml]
       set: {apiVersion: grove.io/v1beta1}
-      expect: {findings: [{rule: api-version-served, message: not served by the definitions}]}
+      expect: {findings: [{rule: api-version-served, message: not served by Grove's CRDs}]}
     - name: under an earlier generation
       bundles: [grove@3]
       set: {apiVersion: grove.io/v1beta1}

@@ -28,7 +28,7 @@ spec:
       set:
         "spec.template.podCliqueScalingGroups[0].resourceSharing":
           - {name: nic, scope: PerReplica, filter: {childCliqueNames: [router]}}
-      expect: {findings: [sharing-filter-names-children]}
+      expect: {findings: [{rule: sharing-filter-names-children, message: "below it: 'router'", hint: "childCliqueNames can hold"}]}
     - name: an NVLink group while the feature is off
       set:
         metadata.annotations: {grove.io/mnnvl-group: fabric}
@@ -42,7 +42,7 @@ spec:
       set:
         "spec.template.podCliqueScalingGroups[0].resourceSharing":
           - {name: nic, scope: PerReplica, filter: {childScalingGroupNames: [model]}}
-      expect: {findings: [sharing-filter-names-children]}
+      expect: {findings: [{rule: sharing-filter-names-children, message: "names nothing"}]}
     - name: a clique's filter is pruned
       set: {"spec.template.cliques[0].resourceSharing": [{name: nic, scope: PerReplica, filter: {}}]}
       expect: {findings: []}
@@ -50,4 +50,4 @@ spec:
       set:
         spec.template.resourceClaimTemplates: [{name: "", templateSpec: {spec: {devices: {requests: [{name: a}]}}}}]
         spec.template.resourceSharing: [{name: "", scope: AllReplicas}]
-      expect: {findings: [{rule: claim-template-valid, message: has no name}, {rule: sharing-name-unique, message: empty}]}
+      expect: {findings: [{rule: claim-template-valid, message: has no name}, {rule: sharing-name-unique, message: no name}]}

@@ -5,6 +5,17 @@ spec:
   description: Shared resource claims and multi-node NVLink groups.
   imports: [grove-sets as workload, lists as lists]
   match: {resources: [workload.podCliqueSet]}
+  functions:
+    - name: childrenOf
+      description: By the field of an entry's filter, the names that it may hold.
+      parameters: [entry]
+      expression: |
+        has(entry.owner.cliqueNames) ? {'childCliqueNames': entry.owner.cliqueNames}
+          : {'childCliqueNames': workload.cliqueNames, 'childScalingGroupNames': workload.groups.map(group, group.name)}
+    - name: strangersIn
+      parameters: [entry]
+      expression: |
+        childrenOf(entry).transformList(field, names, entry.value.filter[?field].orValue([]).filter(name, !(name in names))).flatten()
   variables:
     - name: claimTemplates
       expression: object.spec.template.?resourceClaimTemplates.orValue([])
@@ -34,16 +45,18 @@ spec:
         !(template.value.name in variables.claimNames.duplicates() + ['']) &&
         size(template.value.templateSpec.spec.?devices.?requests.orValue([])) > 0
       message: >-
-        the claim template '${template.value.name}' ${template.value.name == '' ? 'has no name'
-        : template.value.name in variables.claimNames.duplicates() ? 'is repeated' : 'requests no device'}
+        ${template.value.name == '' ? 'a claim template has no name' : "the claim template '" + template.value.name + "' " +
+        (template.value.name in variables.claimNames.duplicates() ? 'is repeated' : 'requests no device')}
       fieldPath: ${template.path}
-      hint: give it a name of its own and an entry in templateSpec.spec.devices.requests
+      hint: >-
+        ${template.value.name in variables.claimNames.duplicates() + [''] ? 'give it a name of its own'
+        : 'add an entry to templateSpec.spec.devices.requests'}
 
     - id: sharing-name-unique
       description: Each entry of a resourceSharing list has a name, which is not repeated there.
       forEach: entry in variables.sharing
       expression: entry.value.name != '' && entry.siblings.exists_one(sibling, sibling.name == entry.value.name)
-      message: "${entry.value.name == '' ? 'the name is empty' : entry.value.name + ' is shared more than once'}"
+      message: "resourceSharing has ${entry.value.name == '' ? 'an entry with no name' : entry.value.name + ' more than once'}"
       fieldPath: ${entry.path}.name
       hint: name each claim template once
 
@@ -67,21 +80,21 @@ spec:
       description: A resourceSharing filter is not empty, and names only children of its set or group.
       forEach: entry in variables.sharing.filter(entry, has(entry.value.filter) && !has(entry.owner.pod))
       expression: |
-        cel.bind(cliques, entry.value.filter.?childCliqueNames.orValue([]),
-        cel.bind(groups, has(entry.owner.cliqueNames) ? [] : entry.value.filter.?childScalingGroupNames.orValue([]),
-          size(cliques + groups) > 0 &&
-          sets.contains(entry.owner.?cliqueNames.orValue(workload.cliqueNames), cliques) &&
-          sets.contains(workload.groups.map(group, group.name), groups)))
-      message: the filter of ${entry.value.name} names no child, or one that does not exist
+        childrenOf(entry).exists(field, size(entry.value.filter[?field].orValue([])) > 0) && size(strangersIn(entry)) == 0
+      message: >-
+        the filter of ${entry.value.name} names
+        ${size(strangersIn(entry)) == 0 ? 'nothing' : 'what is not below it: ' + lists.quoted(strangersIn(entry)).join(', ')}
       fieldPath: ${entry.path}.filter
-      hint: name cliques or groups below it, or remove the filter to share with all
+      hint: >-
+        ${childrenOf(entry).transformList(field, names, size(names) > 0, field + ' can hold ' + lists.aFewOf(names) + '; ').join('')}without
+        a filter it is shared with all
 
     - id: nvlink-group-valid
       description: A grove.io/mnnvl-group annotation is a DNS label.
       operations: [CREATE]
       forEach: group in variables.nvlinkGroups
       expression: "!format.dns1123Label().validate(group.name).hasValue()"
-      message: "'${group.name}' is not a valid NVLink group"
+      message: "'${group.name}' is not a valid grove.io/mnnvl-group"
       fieldPath: ${group.path}
       hint: use at most 63 lower-case letters, digits and hyphens
 
@@ -90,6 +103,6 @@ spec:
       operations: [CREATE]
       forEach: group in variables.nvlinkGroups
       expression: params.network.autoMNNVLEnabled || group.name == 'none'
-      message: the NVLink group '${group.name}' is asked for, but automatic multi-node NVLink is off
+      message: grove.io/mnnvl-group is '${group.name}', but automatic multi-node NVLink is off
       fieldPath: ${group.path}
-      hint: enable it in Grove; if it is on there, give Grove's ConfigMap too, or pass --set network.autoMNNVLEnabled=true
+      hint: set network.autoMNNVLEnabled in Grove; if it is on there, give Grove's ConfigMap too, or pass --set network.autoMNNVLEnabled=true

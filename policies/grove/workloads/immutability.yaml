@@ -72,7 +72,7 @@ spec:
       expression: |
         cel.bind(before, oldObject.spec.template.cliques.map(clique, clique.name),
           before == workload.cliqueNames || !sets.equivalent(before, workload.cliqueNames))
-      message: the order of the cliques cannot be changed with this startup type
+      message: the order of the cliques cannot be changed under ${object.spec.template.cliqueStartupType}
       fieldPath: spec.template.cliques
       hint: keep the order ${oldObject.spec.template.cliques.map(clique, clique.name)}
 

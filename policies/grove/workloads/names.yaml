@@ -28,7 +28,9 @@ spec:
       forEach: key in forms.malformedMetadata(object.metadata)
       message: the label or annotation '${key}' is malformed
       fieldPath: "${lists.fieldPath('metadata.' + (object.metadata.?labels[?key].hasValue() ? 'labels' : 'annotations'), key)}"
-      hint: keys and label values follow Kubernetes' rules for labels
+      hint: &labelForm >-
+        a key, after any prefix/, and a label's value have at most 63 letters, digits, '-', '_' and '.',
+        with a letter or digit at each end
 
     - id: clique-metadata-valid
       description: A clique's labels and annotations are well-formed.
@@ -37,7 +39,7 @@ spec:
       message: >-
         ${clique.label} has a malformed label or annotation: ${lists.quoted(forms.malformedMetadata(clique.written))}
       fieldPath: ${clique.path}
-      hint: keys and label values follow Kubernetes' rules for labels
+      hint: *labelForm
 
     - id: member-name-unique
       description: No two cliques, and no two groups, share a name.

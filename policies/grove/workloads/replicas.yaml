@@ -44,7 +44,7 @@ spec:
       forEach: clique in variables.autoscaled
       expression: clique.minAvailable <= clique.min && math.greatest(clique.min, clique.replicas) <= clique.max
       message: >-
-        ${clique.label} scales from ${clique.min} to ${clique.max},
+        ${clique.label} has minReplicas ${clique.min} and maxReplicas ${clique.max},
         with minAvailable ${clique.minAvailable} and replicas ${clique.replicas}
       fieldPath: ${clique.path}.spec.autoScalingConfig
       hint: keep minAvailable <= minReplicas <= maxReplicas, and replicas <= maxReplicas
@@ -63,7 +63,7 @@ spec:
       expression: |
         group.written.scaleConfig.?minReplicas.orValue(release.minimumsStartAtOne ? group.minAvailable : group.replicas) >=
           group.minAvailable
-      message: ${group.label} can scale below its minAvailable of ${group.minAvailable}
+      message: ${group.label} has a minReplicas below its minAvailable of ${group.minAvailable}
       fieldPath: ${group.path}.scaleConfig.minReplicas
       hint: raise minReplicas
 

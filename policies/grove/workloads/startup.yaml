@@ -33,7 +33,7 @@ spec:
       description: cliqueStartupType is one of the three that Grove has.
       when: has(object.spec.template.cliqueStartupType)
       expression: object.spec.template.cliqueStartupType in variables.startupTypes
-      message: "'${object.spec.template.cliqueStartupType}' is not a startup type"
+      message: "'${object.spec.template.cliqueStartupType}' is not a cliqueStartupType"
       fieldPath: spec.template.cliqueStartupType
       hint: use one of ${variables.startupTypes}
 
@@ -66,7 +66,7 @@ spec:
       message: "'${object.spec.updateStrategy.type}' is not an update strategy${updates.strategy == 'Coherent' ? ' before alpha.14' : ''}"
       fieldPath: spec.updateStrategy.type
       hint: >-
-        ${updates.strategy == 'Coherent' ? 'if your Grove has it, give its definitions with --state or --live, or select grove@4'
+        ${updates.strategy == 'Coherent' ? 'if your Grove has it, give its CRDs with --state or --live, or select grove@4'
         : release.hasRollingUpdates ? 'use RollingRecreate, Coherent or OnDelete' : 'use RollingRecreate or OnDelete'}
 
     - id: termination-delay-positive
