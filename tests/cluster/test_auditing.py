@@ -122,7 +122,7 @@ def test_a_broken_preflight_rule_is_reported_like_one_that_fails(depot, tmp_path
     with configured(
         depot, tmp_path, [write(tmp_path / "p.yaml", document("Policy", "p", spec))]
     ) as installation:
-        server = installation.start("--keep-serving")
+        server = installation.start("--keep-serving", "--namespace", "topoguard")
         eventually(lambda: server.metric("topoguard_preflight_failing", rule="odd"))
         eventually(lambda: any("[odd]" in each["message"] for each in own_events(depot, "PreflightFailed")))
 

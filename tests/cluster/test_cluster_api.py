@@ -124,7 +124,8 @@ def test_each_change_reaches_the_right_cluster_and_no_other(apiserver, make):
         reaches("Consistent")
 
         server.settle()
-        assert server.evaluations(kind="Cluster") - evaluations == 6
+        # The paused one has no condition, but is audited against its class, which changed twice.
+        assert server.evaluations(kind="Cluster") - evaluations == 6 + 2
         assert [apiserver.get(each) for each in (bystander, paused, unmanaged)] == others
         assert [condition(each, TYPE) for each in others[1:]] == [{}, {}]
         assert condition(apiserver.get(cluster), "TopologyReconciled") == theirs
