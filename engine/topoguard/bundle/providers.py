@@ -83,9 +83,9 @@ class Gang(_Computed):
     copies: Count = 1
     min_copies: Count = 1
     # By label, a pattern that the pods of this node match; and the labels that tell its copies apart.
-    pod_labels: dict[str, str] = {}
-    copy_labels: list[str] = []
-    parts: list[Gang] = []
+    pod_labels: dict[str, str] = Field(default_factory=dict)
+    copy_labels: list[str] = Field(default_factory=list)
+    parts: list[Gang] = Field(default_factory=list)
     pods: PodSet | None = None
 
     @model_validator(mode="after")

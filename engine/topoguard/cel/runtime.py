@@ -107,6 +107,9 @@ def contains(scope: Scope, item: Any, container: Any) -> bool:
         spend(scope, 8 + len(container))
         return item in container
     spend(scope, 30)
+    if kind is bool:
+        spend(scope, 3 * len(container))
+        return any(other is item for other in container)
     return any(equal(scope, item, other) for other in container)
 
 

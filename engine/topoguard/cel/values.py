@@ -10,7 +10,7 @@ import math
 from collections.abc import Hashable, Iterable, Iterator
 from typing import Any, ClassVar
 
-from topoguard.cel.budget import Scope, spend
+from topoguard.cel.budget import Scope, exhausted, spend
 from topoguard.cel.errors import CelError, quoted
 
 INT_MIN, INT_MAX, UINT_MAX = -(2**63), 2**63 - 1, 2**64 - 1
@@ -119,8 +119,10 @@ TYPE_NAMES: dict[type, str] = {
 
 
 def class_name(kind: type) -> str:
+    if kind in TYPE_NAMES:
+        return TYPE_NAMES[kind]
     named = (TYPE_NAMES[base] for base in kind.__mro__ if base in TYPE_NAMES)
-    return TYPE_NAMES.get(kind) or next(named, "") or getattr(kind, "cel_name", kind.__name__.lower())
+    return next(named, "") or getattr(kind, "cel_name", kind.__name__.lower())
 
 
 def type_name(value: Any) -> str:
@@ -155,7 +157,9 @@ def make_map(scope: Scope, entries: Iterable[tuple[Any, Any]]) -> dict[Any, Any]
     result: dict[Any, Any] = {}
     for key, value in entries:
         kind = type(key)
-        spend(scope, 12 + (len(key) >> 5 if kind is str else 0))
+        scope.fuel -= 12 + (len(key) >> 5 if kind is str else 0)
+        if scope.fuel < 0:
+            exhausted()
         if kind not in (str, int, bool, UInt):
             raise ValueError(f"a map key cannot be {type_name(key)}")
         if key in result:
@@ -207,12 +211,18 @@ def equal(scope: Scope, left: Any, right: Any) -> bool:
         if not isinstance(right, list) or len(left) != len(right):
             return False
         spend(scope, 25)
-        return all(equal(scope, a, b) for a, b in zip(left, right, strict=True))
+        for a, b in zip(left, right, strict=True):  # noqa: SIM110  A generator takes twice as long.
+            if not equal(scope, a, b):
+                return False
+        return True
     if isinstance(left, dict):
         if not isinstance(right, dict) or len(left) != len(right):
             return False
         spend(scope, 25)
-        return all(equal(scope, value, find(scope, right, key)) for key, value in left.items())
+        for key, value in left.items():  # noqa: SIM110
+            if not equal(scope, value, find(scope, right, key)):
+                return False
+        return True
     if kind is not type(right):
         return False
     return equal(scope, unwrap(left), unwrap(right)) if kind is Optional else bool(left == right)

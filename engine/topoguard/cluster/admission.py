@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import asyncio
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
@@ -46,6 +47,7 @@ class Admission:
 
     async def answer(self, request: Request) -> Json:
         """The `response` of an AdmissionReview, without its uid."""
+        self._cache.last_review = time.monotonic()
         result = self._cache.engine.evaluate(request, today())
         if not result.allowed:
             result = await self._confirmed(result)

@@ -28,6 +28,8 @@ class Cache:
         self.watches: dict[Kind, Watch] = {}
         # Hears the view's read keys, the Ref of a whole object that changed, and a settled watch's Kind.
         self.on_change: Callable[[set[ReadKey]], None] = lambda _: None
+        # When a review last came, so that other work can make way for the next.
+        self.last_review = 0.0
         self.needs, self._api, self._watch_seconds = needs, api, watch_seconds
         self._optional, self._background = needs.optional_kinds, needs.background_kinds
         self._wholly_kept: dict[Kind, list[Query]] = {}

@@ -35,6 +35,8 @@ _MOST_URGENT = 500
 _LONG_STEP_SECONDS = 0.01
 # Finding that nothing has changed is never urgent, so it gives way sooner.
 _LONG_CONFIRMING_SECONDS = 0.001
+# For this long after a review more are expected, and admission gets that time after all but short steps.
+_BUSY_SECONDS, _SHORT_STEP_SECONDS = 0.1, 0.0002
 _LONGEST_RETRY_SECONDS = 60
 _DAY_SECONDS = 24 * 3600
 
@@ -98,7 +100,10 @@ class Reconciler:
                 tasks.create_task(self._attempt(ref)).add_done_callback(lambda _: slots.release())
                 await asyncio.sleep(0)
                 took, longest = time.monotonic() - started, _LONG_STEP_SECONDS
-            if took > longest:
+            # A review takes several turns of the loop, and would wait for an evaluation in each.
+            if took > longest or (
+                took > _SHORT_STEP_SECONDS and started < self._cache.last_review + _BUSY_SECONDS
+            ):
                 await asyncio.sleep(took)
 
     def _subjects(self) -> list[Ref]:

@@ -73,7 +73,6 @@ class _Shelves:
     """Exceptions by how their namespace and name begin and by one label, so that few are tried."""
 
     def __init__(self, waivers: Sequence[Waiver]) -> None:
-        self._waivers = waivers
         # By rule, then by the lengths of those beginnings and the label's key, then by what they are.
         self._shelves: dict[str, dict[tuple[int, int, str], dict[tuple[str, str, str], list[int]]]] = {}
         for position, waiver in enumerate(waivers):
@@ -85,14 +84,14 @@ class _Shelves:
                 shelf = shelves.setdefault((len(namespace), len(name), label.key), {})
                 shelf.setdefault((namespace, name, value), []).append(position)
 
-    def candidates(self, rule: str, request: Request) -> list[Waiver]:
-        """In the config's order. No other can select the request's object."""
+    def candidates(self, rule: str, request: Request) -> list[int]:
+        """Their positions, in order. No other can select the request's object."""
         _, namespace, name = request.ref
         found: set[int] = set()
         for (of_namespace, of_name, key), shelf in self._shelves.get(rule, {}).items():
             value = value_at(request.subject, ("metadata", "labels", key)) if key else ""
             found.update(shelf.get((namespace[:of_namespace], name[:of_name], str(value)), ()))
-        return [self._waivers[position] for position in sorted(found)]
+        return sorted(found)
 
 
 def _literal_start(pattern: str) -> str:
@@ -142,11 +141,12 @@ class Enforcement:
             rules = sorted(finding.behind or {finding.rule})
             stages = [self._stage(rule, finding.bundle, request, labels_of) for rule in rules]
             _put_in(min(stages, key=_leniency), finding, request)
-            waivers = [] if finding.broken else self._shelves.candidates(finding.rule, request)
-            for waiver in waivers:
+            positions = [] if finding.broken else self._shelves.candidates(finding.rule, request)
+            waivers = [self.waivers[position] for position in positions]
+            for position, waiver in zip(positions, waivers, strict=True):
                 if today <= waiver.expires and waiver.objects.include(request, labels_of):
                     finding.waived = f"{waiver.reason} (until {waiver.expires})"
-                    finding.waivers = (*finding.waivers, waiver)
+                    finding.waivers = (*finding.waivers, position)
             selecting = self._objects(waivers)
             if finding.blocks and any(each.include(request, labels_of) is None for each in selecting):
                 doubt = "its Namespace is not in view, so no namespaceSelector could let it through"
@@ -160,13 +160,13 @@ class Enforcement:
 
     def stale_waivers(self, results: Sequence[Result], rule_ids: Sequence[str], today: date) -> list[Problem]:
         """The exceptions that have expired, or that covered none of these results' findings."""
-        used = {id(each) for result in results for finding in result.findings for each in finding.waivers}
+        used = {each for result in results for finding in result.findings for each in finding.waivers}
         problems = []
-        for waiver in self.waivers:
+        for position, waiver in enumerate(self.waivers):
             if today > waiver.expires:
                 message = f"the exception for {waiver.rule} expired on {waiver.expires}"
                 problems.append(Problem(message, waiver.location, "renew it or remove it"))
-            elif id(waiver) not in used:
+            elif position not in used:
                 message = f"the exception for {waiver.rule} is unused: it covers no finding of this run"
                 hint = "" if waiver.rule in rule_ids else did_you_mean(waiver.rule, rule_ids)
                 problems.append(

@@ -31,6 +31,10 @@ class Evaluation(Scope, ABC):
         """Unlike `program.run`, it shows in a trace."""
 
     @abstractmethod
+    def holds(self, program: Program, *arguments: Any) -> bool:
+        """As `run`, for what must give true or false."""
+
+    @abstractmethod
     def shared(self, definition: Definition, *arguments: Any) -> Any:
         """The value of what reads no request, computed once per change to what it does read."""
 
@@ -52,9 +56,6 @@ class Evaluation(Scope, ABC):
 
     def refuel(self) -> None:
         self.fuel = self.budget
-
-    def holds(self, program: Program, *arguments: Any) -> bool:
-        return (value := self.run(program, *arguments)) is True or truth(value)
 
     def all_hold(self, match_conditions: Iterable[Program]) -> bool:
         """As in Kubernetes, one false match condition settles it even if another is broken."""

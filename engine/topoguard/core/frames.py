@@ -8,7 +8,7 @@ from typing import Any, Protocol
 from topoguard.cel import DEFAULT_BUDGET, CelError, Program
 from topoguard.core.call_keys import key_of
 from topoguard.core.definitions import Definition, Input, Names
-from topoguard.core.evaluation import Evaluation
+from topoguard.core.evaluation import Evaluation, truth
 from topoguard.core.reads import Memo, ReadKey, Reads, Step, Trace
 from topoguard.core.results import Forbidden, Request
 from topoguard.core.tables import Table, TableRead
@@ -84,6 +84,10 @@ class Frame(Evaluation):
         earlier |= self.reads.keys
         self.reads.keys = earlier
         return _unless_error(value)
+
+    def holds(self, program: Program, *arguments: Any) -> bool:
+        value = self.run(program, *arguments) if self.trace else program.run(self, *arguments)
+        return value is True or truth(value)
 
     def attempt(self, definition: Definition, *arguments: Any) -> Any:
         """The value or the error, on a budget of its own: a runaway then costs once, not once per reader."""

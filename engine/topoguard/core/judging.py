@@ -5,12 +5,21 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from typing import Any, get_args
 
 from topoguard.cel import CelError, to_json, type_name
 from topoguard.cel.budget import spend
 from topoguard.core.evaluation import Evaluation
-from topoguard.core.results import NO_REQUESTER, Finding, Request, Result, Skip, counterparts, gravest
+from topoguard.core.results import (
+    NO_REQUESTER,
+    Finding,
+    Operation,
+    Request,
+    Result,
+    Skip,
+    counterparts,
+    gravest,
+)
 from topoguard.core.rules import Policy, Rule
 from topoguard.fields import Edit, FieldPath, parse_path
 from topoguard.kinds import Kind, Resource
@@ -26,6 +35,12 @@ class NativePolicy(Policy):
     def _is_narrowed(self) -> bool:
         return any(resource.only for resource in self.resources)
 
+    @cached_property
+    def _due(self) -> dict[Operation, list[Rule]]:
+        return {
+            each: [rule for rule in self.rules if each in rule.operations] for each in get_args(Operation)
+        }
+
     def concerns(self, resource: Resource) -> bool:
         return resource.kind in self._kinds
 
@@ -38,7 +53,7 @@ class NativePolicy(Policy):
         return self.resources
 
     def judge(self, scope: Evaluation, result: Result) -> None:
-        due = [rule for rule in self.rules if scope.request.operation in rule.operations]
+        due = self._due[scope.request.operation]
         try:
             if due and scope.all_hold(self.match_conditions):
                 run_rules(self, due, scope, result)

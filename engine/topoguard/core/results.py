@@ -108,9 +108,9 @@ class Finding:
     # Of a broken rule: whether a kind could not be read, and which if that was for lack of the right.
     unreadable: bool = False
     forbidden: str = ""
-    # How its rule is enforced on this object, and the exceptions that cover it.
+    # How its rule is enforced on this object, and the positions of the exceptions that cover it.
     mode: Mode = "enforce"
-    waivers: Sequence[object] = field(default=(), repr=False, compare=False)
+    waivers: Sequence[int] = field(default=(), repr=False, compare=False)
 
     @property
     def whole_message(self) -> str:

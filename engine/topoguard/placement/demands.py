@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from functools import lru_cache
+from hashlib import blake2b
 from typing import NamedTuple
 
 from topoguard.fields import Json, value_at
@@ -65,6 +67,15 @@ class Demand(NamedTuple):
     doubts: tuple[str, ...]
     # The resources that it may get from devices in ResourceSlices.
     sliced: tuple[str, ...]
+
+    def __repr__(self) -> str:
+        """It is the key of a cached verdict, and so is asked for in every review."""
+        return _digest(self)
+
+
+@lru_cache(maxsize=1024)
+def _digest(demand: Demand) -> str:
+    return blake2b(ascii(tuple(demand)).encode(), digest_size=16).hexdigest()
 
 
 def demand_of(site: Site, gang: Json, namespace: str) -> Demand:

@@ -23,6 +23,7 @@ from topoguard.placement.nodes import Node, Share, Taint, Tenant
 
 T = TypeVar("T")
 _REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+_NODE_TERMS = ("nodeAffinity", _REQUIRED, "nodeSelectorTerms")
 # No node has more, and a pod's number decides how long a list grows.
 _MOST_SHARED_DEVICES = 1024
 
@@ -166,12 +167,15 @@ def access_of(
     ]
     tolerations += [(key, None, "NoSchedule") for key in sorted(tolerated)]
     terms: tuple[Term, ...] = ()
-    if (written := value_at(spec, ("affinity", "nodeAffinity", _REQUIRED, "nodeSelectorTerms"))) is not None:
+    if "affinity" in spec and (written := value_at(spec["affinity"], _NODE_TERMS)) is not None:
         terms = tuple(
             Term(_requirements(term, "matchExpressions"), _requirements(term, "matchFields"))
             for term in written or [{}]
         )
-    selector, name = equal_to(spec.get("nodeSelector", {})), spec.get("nodeName", "")
+    selector, name = (
+        equal_to(spec["nodeSelector"]) if "nodeSelector" in spec else (),
+        spec.get("nodeName", ""),
+    )
     return Access(selector, terms, name, tuple(tolerations), tuple(sorted(claimed)), tuple(sorted(plugged)))
 
 
@@ -201,20 +205,19 @@ def share_of(annotations: Json, sharing: Mapping[str, str]) -> Share | None:
 
 def unmodelled(spec: Json) -> Iterator[str]:
     """What could keep a pod from a node that has room for it."""
-    affinity = spec.get("affinity", {})
-    for key, name in (("podAffinity", "pod affinity"), ("podAntiAffinity", "pod anti-affinity")):
-        if value_at(affinity, (key, _REQUIRED)):
-            yield name
-    if any(
-        each.get("whenUnsatisfiable") != "ScheduleAnyway"
-        for each in spec.get("topologySpreadConstraints", ())
+    if "affinity" in spec:
+        for key, name in (("podAffinity", "pod affinity"), ("podAntiAffinity", "pod anti-affinity")):
+            if value_at(spec["affinity"], (key, _REQUIRED)):
+                yield name
+    if (spreads := spec.get("topologySpreadConstraints")) and any(
+        each.get("whenUnsatisfiable") != "ScheduleAnyway" for each in spreads
     ):
         yield "a topology spread constraint"
     if spec.get("schedulingGates"):
         yield "a scheduling gate"
     port = "containerPort" if spec.get("hostNetwork") else "hostPort"
     containers = (*spec.get("containers", ()), *spec.get("initContainers", ()))
-    if any(each.get(port) for container in containers for each in container.get("ports", ())):
+    if [each for container in containers for each in container.get("ports", ()) if each.get(port)]:
         yield "a host port"
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 from topoguard.cel import Program
 from topoguard.core.preparing import unsaid
@@ -15,6 +16,7 @@ from topoguard.files import Document
 from topoguard.files.embedded import Embedded
 from topoguard.kinds import Ref, ref_of
 from topoguard.report.model import Entry, Report
+from topoguard.runs.cores import run_in_shares
 from topoguard.runs.doubts import (
     about_documents,
     about_files,
@@ -97,7 +99,12 @@ def judge_all(
     settled: bool = False,
 ) -> list[Entry]:
     """An entry for each subject that a policy applies to."""
-    results = engine.run([request for request, _ in subjects], today, progress, traced, settled)
+    return _entries(
+        subjects, engine.run([request for request, _ in subjects], today, progress, traced, settled)
+    )
+
+
+def _entries(subjects: Sequence[Subject], results: Sequence[Result]) -> list[Entry]:
     entries = [Entry(result, document) for result, (_, document) in zip(results, subjects, strict=True)]
     for entry in entries:
         locate(entry.result.findings, entry.document)
@@ -132,9 +139,9 @@ def _report(
     progress: Progress | None,
     strict: bool,
 ) -> Report:
-    entries = [
-        each for each in judge_all(engine, subjects, today, progress) if workspace.judges(each.document)
-    ]
+    run = engine.run if workspace.live else partial(run_in_shares, engine)
+    results = run([request for request, _ in subjects], today, progress)
+    entries = [each for each in _entries(subjects, results) if workspace.judges(each.document)]
     read = [workspace.given, workspace.deleted]
     if not any(manifests.requested for manifests in read):
         read = [workspace.state_files]

@@ -86,8 +86,11 @@ def _step(g: Generator, node: Node, parent: Value, key: Value) -> Value:
     g.at(node, SELECT if node.kind == "select" else "[]", [held, key])
     by_text = all_of(f"{g.link(type)}({parent}) is {g.link(dict)}", is_short_text(g, key))
     if (node.optional or chained) and not declared:
+        is_position = type(key.literal) is int and key.literal >= 0
+        by_position = all_of(str(is_position), f"{g.link(type)}({parent}) is {g.link(list)}")
         code = choose(
             (by_text, f"{parent}.get({key}, {g.absent})"),
+            (by_position, f"({parent}[{key}] if {key} < {g.call(len, parent)} else {g.absent})"),
             (f"{parent} is {g.absent}" if chained else "False", g.absent),
             otherwise=g.call(values.follow, "s", parent, key, str(node.optional)),
         )

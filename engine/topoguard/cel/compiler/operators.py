@@ -96,6 +96,8 @@ def _equality(g: Generator, left: Value, right: Value) -> str:
     slow = g.call(values.equal, "s", left, right)
     if left.type is bool and right.type is bool:
         return plain
+    if left.type is values.Type and right.type is values.Type:
+        return f"{left}.key == {right}.key"
     by_text = is_short_text(g, left) if right.type in (None, str) else "False"
     return choose((by_text, plain), (_both_int(g, left, right), plain), otherwise=slow)
 

@@ -20,14 +20,21 @@ from topoguard.cel.values import ABSENT, NONE, Optional, find, fingerprint, make
     cost=60,
 )
 def group_by(scope: Scope, items: list[Any], keys: list[Any]) -> dict[Any, Any]:
-    groups: dict[Hashable, tuple[Any, list[Any]]] = {}
-    for mark, key, item in zip(fingerprints(scope, keys), keys, items, strict=True):
-        if mark in groups:
-            groups[mark][1].append(item)
-        else:
-            spend(scope, 15)
-            groups[mark] = key, [item]
-    return make_map(scope, groups.values())
+    marks = fingerprints(scope, keys)
+    groups: dict[Hashable, list[Any]] = {}
+    for mark, item in zip(marks, items, strict=True):
+        groups.setdefault(mark, []).append(item)
+    spend(scope, 20 * len(groups))
+    # Plain keys are their own fingerprints.
+    if marks is keys:
+        return groups
+    firsts = dict(zip(reversed(marks), reversed(keys), strict=True))
+    return make_map(scope, [(firsts[mark], group) for mark, group in groups.items()])
+
+
+def _keyed_by_text(entries: dict[Any, Any]) -> bool:
+    """Then Python tells its keys apart as CEL does."""
+    return type(entries) is dict and set(map(type, entries)) <= {str}
 
 
 @function("<map>.keys() -> list", "The keys, in order.", "{'a': 1}.keys() == ['a']")
@@ -47,6 +54,9 @@ def values_of(entries: dict[Any, Any]) -> list[Any]:
     cost=80,
 )
 def merge(scope: Scope, left: dict[Any, Any], right: dict[Any, Any]) -> dict[Any, Any]:
+    if _keyed_by_text(left) and _keyed_by_text(right):
+        spend(scope, 12 * (len(left) + len(right)))
+        return left | right
     entries = [*left.items(), *right.items()]
     return make_map(scope, {fingerprint(scope, entry[0]): entry for entry in entries}.values())
 
@@ -59,7 +69,7 @@ def merge(scope: Scope, left: dict[Any, Any], right: dict[Any, Any]) -> dict[Any
 )
 def without(scope: Scope, entries: dict[Any, Any], keys: list[Any]) -> dict[Any, Any]:
     unwanted = set(fingerprints(scope, keys))
-    if type(entries) is dict and set(map(type, entries)) <= {str}:
+    if _keyed_by_text(entries):
         spend(scope, 6 * len(entries))
         return {key: value for key, value in entries.items() if key not in unwanted}
     return make_map(

@@ -9,7 +9,7 @@ from typing import Any
 
 from topoguard.cel.errors import quoted
 from topoguard.cel.library import describe, function
-from topoguard.cel.values import Type, UInt, checked_int, checked_uint, type_name
+from topoguard.cel.values import TYPE_NAMES, Type, UInt, checked_int, checked_uint, class_name
 
 _macro = partial(describe, __name__)
 _macro("has(a.field) -> bool", "Whether the field is present.", "has({'a': 1}.a)", "!has({'a': 1}.b)")
@@ -90,9 +90,12 @@ def ends_with(text: str, suffix: str) -> bool:
     return text.endswith(suffix)
 
 
+_PLAIN_TYPES = {kind: Type(name) for kind, name in TYPE_NAMES.items()}
+
+
 @function("type(dyn) -> type", "The value's type.", "type(1) == int", "type(null) == null_type", cost=40)
 def type_of(value: Any) -> Type:
-    return Type(type_name(value))
+    return _PLAIN_TYPES.get(type(value)) or Type(class_name(type(value)))
 
 
 @function(

@@ -12,13 +12,18 @@ from topoguard.cel.library import function
 from topoguard.cel.runtime import add, contains
 from topoguard.cel.values import NUMBERS, Temporal, checked_int, compare, equal, fingerprint
 
+_TEXTS, _INTEGERS = {str}, {int}
+
 
 def _plain(scope: Scope, items: list[Any], passes: int = 1) -> bool:
     """Whether Python orders and equates the items as CEL does. If so, charges for passes over them."""
     types = set(map(type, items))
-    if types != {str} and not types <= {int}:
+    if types == _TEXTS:
+        spend(scope, passes * (2 * len(items) + (sum(map(len, items)) >> 5)))
+    elif types <= _INTEGERS:
+        spend(scope, passes * 2 * len(items))
+    else:
         return False
-    spend(scope, passes * (2 * len(items) + (sum(map(len, items)) >> 5 if str in types else 0)))
     return True
 
 
@@ -126,11 +131,11 @@ def flatten(scope: Scope, items: list[Any], depth: int = 1) -> list[Any]:
     flat: list[Any] = []
     spend(scope, 10 + 3 * len(items))
     for item in items:
-        if depth and isinstance(item, list):
+        if not (depth and isinstance(item, list)):
+            flat.append(item)
+        elif item:
             spend(scope, 4 + len(item))
             flat += item if depth == 1 else flatten(scope, item, depth - 1)
-        else:
-            flat.append(item)
     return flat
 
 
