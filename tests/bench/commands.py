@@ -17,13 +17,18 @@ ENABLED = ["--set", "topology.enabled=true"]
 
 
 def timed(command, runs):
-    """Median seconds, after one run to fill the caches."""
-    taken = []
+    return in_turns([command], runs)[0]
+
+
+def in_turns(commands, runs):
+    """Median seconds of each, after one run to fill the caches. A slow spell of the machine falls on all."""
+    taken = [[] for _ in commands]
     for _ in range(runs + 1):
-        started = time.perf_counter()
-        subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
-        taken.append(time.perf_counter() - started)
-    return statistics.median(taken[1:])
+        for command, times in zip(commands, taken, strict=True):
+            started = time.perf_counter()
+            subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
+            times.append(time.perf_counter() - started)
+    return [statistics.median(times[1:]) for times in taken]
 
 
 def peak_memory(command):
@@ -38,18 +43,28 @@ def write(path, objects):
     return path
 
 
+def program(name):
+    return shutil.which(name) or sys.exit(f"needs {name} on PATH")
+
+
 def measure_check():
-    conftest = shutil.which("conftest") or sys.exit("needs conftest on PATH")
-    peer = [conftest, "test", "--policy", Path(__file__).with_name("conftest.rego")]
+    here = Path(__file__).parent
+    conftest = [program("conftest"), "test", "--policy", here / "conftest.rego"]
+    policy = here / "admission-policy.yaml"
     with tempfile.TemporaryDirectory() as scratch:
-        (sets := Path(scratch, "sets")).mkdir()
-        files = [write(sets / f"{number}.yaml", [fleet.clique_set(number)]) for number in range(1000)]
-        check = [
-            *TOPOGUARD,
-            "check",
-            *ENABLED,
-            "--state",
-            write(Path(scratch, "state.yaml"), [fleet.fabric()]),
-        ]
-        for work, path in (("`check` of 1,000 files", sets), ("`check` of one file, second run", files[0])):
-            yield row(work, timed([*check, path], 5), "Conftest, 4 rules", timed([*peer, path], 5))
+        state = write(Path(scratch, "state.yaml"), [fleet.fabric()])
+        for work, make, ours, peer_name, peer in (
+            ("sets", fleet.clique_set, [*ENABLED, "--state", state], "Conftest, 4 rules", conftest),
+            (
+                "Deployments under one admission policy",
+                fleet.deployment,
+                ["-b", policy],
+                "`kyverno apply`",
+                [program("kyverno"), "apply", policy, "--resource"],
+            ),
+        ):
+            (folder := Path(scratch, make.__name__)).mkdir()
+            files = [write(folder / f"{number}.yaml", [make(number)]) for number in range(1000)]
+            for label, path, runs in ((f"`check` of 1,000 {work}", folder, 5), ("One of them", files[0], 11)):
+                taken = in_turns([[*TOPOGUARD, "check", "--strict", *ours, path], [*peer, path]], runs)
+                yield row(label, taken[0], peer_name, taken[1])

@@ -89,6 +89,21 @@ def clique_set(number, cliques=8, preferred=None):
     }
 
 
+def deployment(number):
+    labels = {"app": f"app-{number}"}
+    pod = clique_set(number, cliques=1)["spec"]["template"]["cliques"][0]["spec"]["podSpec"]
+    return {
+        "apiVersion": "apps/v1",
+        "kind": "Deployment",
+        "metadata": {"name": f"app-{number}", "namespace": "default", "labels": labels},
+        "spec": {
+            "replicas": 1 + number % 5,
+            "selector": {"matchLabels": labels},
+            "template": {"metadata": {"labels": labels}, "spec": pod},
+        },
+    }
+
+
 def running_set(number):
     """Four workers of 8 GPUs in one rack."""
     obj = clique_set(number, cliques=1)

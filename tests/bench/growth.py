@@ -65,7 +65,15 @@ def exceptions(folder, count):
         folder / "config.yaml", [{"apiVersion": "topoguard.io/v1", "kind": "Config", "exceptions": entries}]
     )
     sets = dump(folder / "sets.json", (misspelt(number, 1) for number in range(count)))
-    return ["check", *ENABLED, "--config", config, "--state", cluster(folder, 0), sets], f"{count} waived findings"
+    return [
+        "check",
+        *ENABLED,
+        "--config",
+        config,
+        "--state",
+        cluster(folder, 0),
+        sets,
+    ], f"{count} waived findings"
 
 
 def findings(folder, count):

@@ -102,8 +102,14 @@ def on_separate_cores(*servers, others=()):
 
 def webhook_alone(api, server, peer):
     with on_separate_cores(server, peer):
-        ours, theirs = (asyncio.run(load.most_per_second(each.url)) for each in (server, peer))
-        yield row("Most reviews a second, one core", ours, EMPTY, theirs, "{:.0f}".format)
+        for work, change in (
+            ("Most reviews a second on one core: creates", None),
+            ("The same: updates of a label", load.new_label),
+            ("The same: updates of the image", load.new_image),
+        ):
+            rates = [asyncio.run(load.most_per_second(each.url, change)) for each in [server, peer] * 5]
+            ours, theirs = statistics.median(rates[::2]), statistics.median(rates[1::2])
+            yield row(work, ours, EMPTY, theirs, "{:.0f}".format)
         # Every set uses the block level, so each new key for it re-evaluates them all.
         for rate, edited in ((250, fleet.fabric(block_key=fleet.OTHER_BLOCK)), (500, fleet.fabric())):
             ours, theirs = (asyncio.run(load.p99_at(each.url, rate)) for each in (server, peer))
