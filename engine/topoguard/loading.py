@@ -87,6 +87,7 @@ def load(
     compiled = following(compile_with, chosen, followed or [source])
     if compiled.parameters.violations:
         raise TopoguardError(in_file_order(compiled.parameters.violations))
+    compiled.rules.notes += compiled.parameters.notes
     _check_gates(settings.feature_gates if settings.refs else gates, selection)
     _add_enforcement(compiled, config, is_for_these=not settings.refs)
     return compiled

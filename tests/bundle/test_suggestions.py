@@ -146,6 +146,7 @@ def test_a_misspelt_parameter_is_put_right():
         ),
         ("--set topology=true", "", "hint: parameters under topology: topology.enabled, topology.name\n"),
         ("--set autoMNNVLEnabled=true", "", "did you mean 'network.autoMNNVLEnabled'?"),
+        ("--set topology.enabled.x=1", "", "is ignored: topology.enabled can be set only as a whole"),
         ("-b KAI", "", "did you mean 'kai'?"),
         ("-b volcano", "", "hint: built in: cluster-api, dynamo, "),
         ("--feature-gates Fast=true", "", "hint: feature gates: ClusterManagedTopologies"),

@@ -224,7 +224,7 @@ def test_nested_constraints(cluster):
     )
     answer = state.fit(workload(clique(pods=2), group("worker", copies=3, required="rack"), required="block"))
     assert (
-        "room for 3 copies of group model (each in one rack) in one block; the largest, b1, has room for 2"
+        "room for 3 replicas of group model (each in one rack) in one block; the largest, b1, has room for 2"
         in said(answer)
     )
 

@@ -48,6 +48,7 @@ class Parameters:
         # By name: the layer that gave its value, and where in that layer.
         self.origins: dict[str, tuple[Given, FieldPath]] = {}
         # Failed validations. They are kept apart, since a value that is observed later may settle them.
+        self.notes: list[str] = []
         self.violations: list[Problem] = []
 
     def resolve(self, layers: Iterable[Given]) -> Json:
@@ -100,6 +101,9 @@ class Parameters:
             if not layer.tolerates(name):
                 message = f"no selected bundle has a parameter {name}"
                 self._workshop.problems.append(Problem(message, layer.locate(path), self._hint(name)))
+            elif whole := next((each for each in self.declared if name.startswith(f"{each}.")), None):
+                # Not an error, since stored configs have such keys and must still open.
+                self.notes.append(f"{name} is ignored: {whole} can be set only as a whole")
             return False
         if wrong := _wrong_type(self.declared[name][0], value):
             self._workshop.problems.append(Problem(wrong, layer.locate(path)))

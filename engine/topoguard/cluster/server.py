@@ -164,7 +164,7 @@ class _Server:
             except ApiError as error:
                 if error.status == 404:
                     raise TopoguardError(
-                        Problem(error.message, hint="create it, or mend --namespace")
+                        Problem(error.message, hint="create it, or correct --namespace")
                     ) from None
 
     async def _listen(self, runner: web.AppRunner, tls: Tls) -> None:

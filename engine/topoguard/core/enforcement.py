@@ -169,9 +169,7 @@ class Enforcement:
             elif position not in used:
                 message = f"the exception for {waiver.rule} is unused: it covers no finding of this run"
                 hint = "" if waiver.rule in rule_ids else did_you_mean(waiver.rule, rule_ids)
-                problems.append(
-                    Problem(message, waiver.location, hint or "remove it if the object is mended")
-                )
+                problems.append(Problem(message, waiver.location, hint or "remove it if the object is fixed"))
         return problems
 
     def _objects(self, waivers: Iterable[Waiver]) -> list[Objects]:

@@ -44,8 +44,7 @@ def now(asked: Question, gangs: list[Copy]) -> Json:
 def placed(site: Site, demand: Demand, topologies: list[Json], gangs: list[Copy]) -> Json:
     levels = levels_of(demand, topologies)[1]
     found, unseen = splits(site, gangs, levels)
-    packed = any(part.required in levels for part in demand.root.walk())
-    return {"packed": packed, "splits": list(map(str, found)), "unseen": unseen}
+    return {"packed": demand.is_packed(levels), "splits": list(map(str, found)), "unseen": unseen}
 
 
 def surveyed(site: Site, keys: list[str], others: list[list[str]], scope: str, joiner: str) -> Json:

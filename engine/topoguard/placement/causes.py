@@ -62,7 +62,7 @@ def _crowded(attempt: Attempt) -> Fault:
     room = f"only {offer} can hold one" if offer < need.copies else "too few can hold one"
     wanted = f"{counted(count, 'domain')} of {need.part.required}"
     message = f"{need.part.label} shares no domain, so it takes {wanted}; {room}{' now' * attempt.room.now}"
-    hint = "it starts when enough are free" if attempt.room.now else "add domains, or ask for fewer copies"
+    hint = "it starts when enough are free" if attempt.room.now else "add domains, or ask for fewer replicas"
     return Fault(Cause(message, hint, need.part.path))
 
 

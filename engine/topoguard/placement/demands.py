@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
@@ -67,6 +67,9 @@ class Demand(NamedTuple):
     doubts: tuple[str, ...]
     # The resources that it may get from devices in ResourceSlices.
     sliced: tuple[str, ...]
+
+    def is_packed(self, levels: Container[str]) -> bool:
+        return any(part.required in levels for part in self.root.walk())
 
     def __repr__(self) -> str:
         """It is the key of a cached verdict, and so is asked for in every review."""

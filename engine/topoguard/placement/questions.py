@@ -99,7 +99,7 @@ class Question:
 
     @property
     def is_packed(self) -> bool:
-        return any(part.required in self.depths for part in self.parts)
+        return self.demand.is_packed(self.depths)
 
     @cached_property
     def builder(self) -> Builder:
@@ -198,7 +198,7 @@ class Question:
         if self.site.table("pods").forbidden:
             yield "there is no right to list Pods, so what is free is not known"
         if any(placed.node.name in fleet.untold for placed in room.placed):
-            yield "the selected copy of cluster-nodes does not tell which nodes are cordoned"
+            yield "a bundle's own copy of cluster-nodes is too old to tell which nodes are cordoned"
         from_slices = any(placed.node.sliced.intersection(room.resources) for placed in room.placed)
         if from_slices and (claims.forbidden or (fleet.pods_with_claims and not claims.rows)):
             yield "the ResourceClaims of running pods are not in view, so which devices are free is not known"

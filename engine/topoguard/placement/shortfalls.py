@@ -87,7 +87,7 @@ class Shortfall:
             part = bound.need.part
             alike = [each.part.label for each in self.need.children if each.likeness == bound.need.likeness]
             room = (
-                f"room for {bound.amount} copies of {a_few_of(list(dict.fromkeys(alike)))}"
+                f"room for {bound.amount} replicas of {a_few_of(list(dict.fromkeys(alike)))}"
                 if bound.amount > 1
                 else f"room for {part.label}"
             )
@@ -95,7 +95,7 @@ class Shortfall:
                 f" ({'each ' * (bound.amount > 1)}in one {part.required})" if part.required else ""
             )
         if bound.of_devices:
-            return f"{bound.amount}{more} runs of {bound.gauge.shape} (each on one node)"
+            return f"{bound.amount}{more} times {bound.gauge.shape} (each on one node)"
         leaves = [each for each in self.need.walk() if each.shape]
         names = list(dict.fromkeys(each.part.label for each in leaves if each.shape is bound.gauge.shape))
         whose = f" ({a_few_of(names)})" if names and len(leaves) > 1 else ""
