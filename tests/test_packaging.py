@@ -2,7 +2,6 @@
 
 import json
 import os
-import re
 import shutil
 import site
 import subprocess
@@ -13,16 +12,10 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, unavailable
+from tests.support import ROOT, manual, unavailable
 from tests.support.cli import run_json
 
 OFFLINE = ["--quiet", "--no-deps", "--no-index", "--no-build-isolation", "--disable-pip-version-check"]
-TUTORIAL_STEP = re.compile(
-    r"`(?P<saved>[^`\s]+)`:\n\n```(?:yaml|sh)\n(?P<content>.*?)```"
-    r"|```console\n(?P<session>.*?)```"
-    r"|In `(?P<edited>[^`]+)`, change `(?P<old>[^`]+)` to `(?P<new>[^`]+)`",
-    re.DOTALL,
-)
 
 
 def call(*command, cwd=None):
@@ -95,25 +88,6 @@ def test_an_installation_carries_its_own_built_in_bundles(how, request, tmp_path
 
 def test_the_tutorial_works_word_for_word(from_wheel, tmp_path):
     text = (ROOT / "docs/tutorial.md").read_text()
-    steps = list(TUTORIAL_STEP.finditer(text))
-    assert sum(not step["edited"] for step in steps) == text.count("```") / 2, "a block is not followed"
-    for step in steps:
-        if step["saved"]:
-            (tmp_path / step["saved"]).write_text(step["content"])
-        elif step["edited"]:
-            before = (tmp_path / step["edited"]).read_text()
-            assert before.count(step["old"]) == 1, step[0]
-            (tmp_path / step["edited"]).write_text(before.replace(step["old"], step["new"]))
-        else:
-            follow_session(step["session"], from_wheel, tmp_path)
-
-
-def follow_session(session, installation, folder):
-    """A command succeeds, unless `echo $?` after it shows otherwise."""
-    commands = re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)(?:\$ echo \$\?\n(\d)\n)?", session, re.MULTILINE)
-    assert commands
-    for command, shown, status in commands:
-        done = installation.shell(command, folder)
-        pattern = re.escape(shown).replace(re.escape("...\n"), r"(?:.*\n)?").replace(re.escape("..."), ".*")
-        assert re.fullmatch(pattern, done.stdout, re.DOTALL), f"$ {command}\n{done.stdout}"
-        assert done.returncode == int(status or 0), f"$ {command}\n{done.stdout}"
+    blocks = [step for step in manual.STEP.finditer(text) if not step["edited"]]
+    assert len(blocks) == text.count("```") / 2, "a block is not followed"
+    manual.follow(text, tmp_path, from_wheel.shell, whole=True)

@@ -8,14 +8,15 @@ import pytest
 import yaml
 
 from tests.commands.runbooks import EXAMPLES, SECTIONS, follow
-from tests.support import ROOT, shared, unavailable
+from tests.support import ROOT, manual, shared, unavailable
 from tests.support.cli import run, run_json
 from tests.support.grove import topology, write
 
 ENABLED = ("--set", "topology.enabled=true")
+OFFLINE = [title for title, text in SECTIONS.items() if "--live" not in str(manual.commands(text))]
 
 
-@pytest.mark.parametrize("title", [title for title, text in SECTIONS.items() if "--live" not in text])
+@pytest.mark.parametrize("title", OFFLINE)
 def test_runbook(title, tmp_path):
     follow(title, tmp_path)
 
