@@ -127,7 +127,7 @@ spec:
               'levels': (variables.flavorKeys + variables.keys).map(key, {'name': key, 'nodeLabel': key}),
             }),
             'parts': variables.byGroup,
-          })).merge({'doubts': variables.doubts})
+          })).merge({'doubts': variables.doubts, 'unchecked': workload.queued ? ["Kueue's quotas"] : []})
   provides:
     - {resource: workload.job, gangs: variables.gangs}
     - {resource: workload.jobSet, gangs: variables.gangs}

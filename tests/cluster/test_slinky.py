@@ -138,7 +138,7 @@ def test_fail_keeps_the_last_good_file(start):
     fleet.label(B, rack=None)
     fleet.label(A, rack="r7")
     eventually(
-        lambda: any("Node b has no place" in each["message"] for each in fleet.api.list("v1", "Event"))
+        lambda: any("Node b is without a place" in each["message"] for each in fleet.api.list("v1", "Event"))
     )
     fleet.counts()
     fleet.reaches(START)

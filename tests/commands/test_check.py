@@ -19,10 +19,10 @@ def test_a_finding_reads_like_a_compilers(project):
         "      |         ^^\n"
         "      = in Widget default/w, spec.size\n"
         "      = hint: make it smaller\n"
-        "      = fix: `topoguard fix` can mend this\n"
+        "      = fix: `topoguard fix` can correct this\n"
         "\n"
         "bundles: widgets 1.2.3\n"
-        "Judged 1 object in 1 file: 1 error; `topoguard fix` can mend 1.\n"
+        "Judged 1 object in 1 file: 1 error; `topoguard fix` can correct 1.\n"
     )
 
 

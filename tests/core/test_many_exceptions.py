@@ -35,6 +35,8 @@ def test_a_finding_gets_exactly_the_exceptions_that_select_its_object():
         finding = Finding("p", "bundle", "error", "message")
         enforcement.apply([finding], request, TODAY)
         selecting = [each for each in waivers if each.objects.include(request, lambda _: None)]
-        assert [waivers[position] for position in finding.waivers] == [each for each in selecting if each.rule == "p"]
+        assert [waivers[position] for position in finding.waivers] == [
+            each for each in selecting if each.rule == "p"
+        ]
         waived += bool(finding.waivers)
     assert waived > 100

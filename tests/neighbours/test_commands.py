@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support import ROOT
 from tests.support.cli import run
 from tests.support.grove import topology, write
 from tests.support.neighbours import fixture, fixtures, graph, job, ordinary_job
@@ -152,3 +153,9 @@ def test_a_job_that_kueue_queues_and_kai_places_has_kais_gang(tmp_path):
     both = job("kai", 3, labels={"kueue.x-k8s.io/queue-name": "team"})
     cluster = Cluster(tmp_path, flavor | {"spec": {}}, *queues, *fixtures("kai", "topology"), *NODES)
     assert cluster.fit(both, "-b", "kueue", "-b", "kai")["verdict"] == "never"
+
+
+def test_fit_says_that_kueues_quotas_are_not_checked():
+    examples = ROOT / "docs/examples"
+    result = run("fit", "kueue", "-b", "kueue", "--state", "cluster-repo/topology/nodes.yaml", cwd=examples)
+    assert "not checked: Kueue's quotas" in result.stdout

@@ -76,6 +76,8 @@ class Gang(_Computed):
     pool: str | None = None
     # What its provider could not tell, and might keep it from starting.
     doubts: list[str] | None = None
+    # Of the root: what its provider never looks at. It leaves the verdict as it is, and `fit` names it.
+    unchecked: list[str] | None = None
     required: str = ""
     preferred: str = ""
     # Each copy shares its required domain with no other, nor with these pods.

@@ -101,6 +101,9 @@ def cluster_options(command: Command) -> Command:
     )
 
 
+_ONE_CLUSTER = "give the folder of one overlay, or pipe in the output of helm template for one release"
+
+
 @dataclass(frozen=True)
 class State:
     """Where the objects that exist already come from."""
@@ -139,7 +142,9 @@ class State:
             doubts = [problem for _, problem in workspace.doubts]
             if len(overlays := {each.source.cluster for each in workspace.documents} - {None}) > 1:
                 doubts.append(
-                    Problem(f"{len(overlays)} overlays or releases are taken as one cluster", hint="name one")
+                    Problem(
+                        f"{len(overlays)} overlays or releases are taken as one cluster", hint=_ONE_CLUSTER
+                    )
                 )
             if doubts:
                 click.echo(show_problems(doubts, "warning"), err=True)

@@ -43,7 +43,7 @@ def read_manifests(
     manifests = Manifests(problems=listing.problems, requested=bool(paths))
     for name in listing.dangling:
         message = f"is a link to {Path(name).readlink()}, which leads nowhere"
-        problem = Problem(f"{name} {message}", Location(name), "mend it, or leave it out with --exclude")
+        problem = Problem(f"{name} {message}", Location(name), "fix it, or leave it out with --exclude")
         manifests.doubts.append(("dangling-link", problem))
     manifests.notes += [f"excluded {a_few_of(sorted(listing.excluded))}"] * bool(listing.excluded)
 

@@ -171,7 +171,7 @@ class Repository:
         try:
             sources, start = result()
         except Failed as failure:
-            hint = "mend it, pipe in its output, or leave it out with --exclude"
+            hint = "fix it, pipe in its output, or leave it out with --exclude"
             if isinstance(subject, Release):
                 hint = (
                     "if it needs values, name them under charts in the config; or leave it out with --exclude"

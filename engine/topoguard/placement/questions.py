@@ -220,7 +220,7 @@ class Question:
         for part in self.parts:
             for name in {part.required, part.preferred} - {"", *self.levels}:
                 if self.topology:
-                    yield f"{part.label} asks for one {name}, which is not a level of {self.topology['name']}"
+                    yield f"{part.label} asks for '{name}', which is not a level of {self.topology['name']}"
                 else:
                     named = self.demand.topology
                     yield f"the topology {named.name} is not in view" if named else "it names no topology"

@@ -70,7 +70,7 @@ def verdict(report: Report) -> str:
     if report.audit and (unhealthy := sum(not condition.healthy for condition in conditions)):
         found.append(counted(unhealthy, "unhealthy condition"))
     if fixable := sum(finding.fixable for _, finding in report.findings()):
-        found[-1] += f"; `topoguard fix` can mend {fixable}"
+        found[-1] += f"; `topoguard fix` can correct {fixable}"
     if objects:
         sentence = f"Judged {counted(objects, 'object')}{where}: {', '.join(found)}."
     else:
@@ -93,7 +93,7 @@ def remarks(finding: Finding) -> list[str]:
         "hint": finding.hint,
         "waived": finding.waived,
         ("not enforced" if finding.severity == "info" else "only a warning"): finding.softened,
-        "fix": "`topoguard fix` can mend this" * finding.fixable,
+        "fix": "`topoguard fix` can correct this" * finding.fixable,
         "docs": finding.url,
         "the rule is at": str(finding.origin or ""),
     }

@@ -40,11 +40,12 @@ def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) 
     }
     workloads = placing.once(written) if given else placing.workloads()
     subjects = [(each, sources.get(id(each) if given else each.ref)) for each in workloads]
-    answers, unseen = [], dict[str, None]()
+    answers, unseen, unchecked = [], dict[str, None](), dict[str, None]()
     for done, (workload, document) in enumerate(subjects, 1):
         asks = [ask for ask in placing.asks(workload, document) if given or _is_short(ask)]
         answers += [_answer(placing, ask, document) for ask in asks]
         unseen |= {each.unseen: None for ask in asks for each in ask.question.quotas if each.unseen}
+        unchecked |= {each: None for ask in asks for each in ask.gang.get("unchecked", ())}
         if progress:
             progress(done, len(subjects))
     notes = [
@@ -54,6 +55,7 @@ def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) 
         *unselected_bundles(rules, set(read).difference(documents)),
     ]
     notes += [f"not in view, and so not checked: {a_few_of(list(unseen))}"] * bool(unseen)
+    notes += [f"not checked: {a_few_of(list(unchecked))}"] * bool(unchecked)
     slips = [
         Problem(finding.message, document.locate(finding.field_path), finding.hint)
         for document, finding in about_documents(engine, read, given=False)
