@@ -2,6 +2,8 @@
 
 import os
 import signal
+import subprocess
+import sys
 
 import pytest
 
@@ -59,3 +61,22 @@ def test_the_share_of_a_process_that_is_killed_is_still_judged(report, monkeypat
     shared, own = report("check", 2)
     assert shared == alone
     assert own >= everything
+
+
+def test_no_process_outlives_a_parent_that_is_killed(tmp_path):
+    write(tmp_path / "all.yaml", [clique_set(f"set-{number}", "racks") for number in range(600)])
+    # The parent dies as it starts on its own share, and the child has more to send than a pipe holds.
+    script = """
+import os, signal
+from topoguard.cli import main
+from topoguard.engine import Engine
+from topoguard.runs import cores
+parent, run, cores._cores = os.getpid(), Engine.run, lambda: 2
+Engine.run = lambda *given: os.kill(parent, signal.SIGKILL) if os.getpid() == parent else run(*given)
+main(["check", "all.yaml"])
+"""
+    # It returns only once every process has closed the output.
+    ran = subprocess.run(
+        [sys.executable, "-c", script], cwd=tmp_path, capture_output=True, timeout=120, check=False
+    )
+    assert (ran.returncode, ran.stderr) == (-signal.SIGKILL, b"")

@@ -55,6 +55,16 @@ CASES = {
         "a: {}  # c\nb:\n- {}\n",
     ),
     "a duplicate key": ("a: 1\nb: 2\na: 3\n", [remove("a")], "b: 2\n"),
+    "a flow item that is empty for a moment": (
+        "a: [{old: 1}]\n",
+        [remove("a[0].old"), put("a[0].new", 2)],
+        "a: [{new: 2}]\n",
+    ),
+    "lines in an item, with no line break at the end": (
+        "a:\n- x: 1\n      # c\nb: 1",
+        [put("a[0].x", "p\nq\n")],
+        'a:\n- x: "p\\nq\\n"\n      # c\nb: 1',
+    ),
     "a rename": ("'a':  x # c\nb: 1\n", [move("a", "z")], "'z':  x # c\nb: 1\n"),
     "nesting in place": (
         "a:\n  # above\n  old: 'x'  # c\n  z: 1\n",
@@ -227,6 +237,15 @@ def test_items_of_a_list_with_aliases_are_edited_or_refused_each_on_its_own(read
     assert edited.after.decode() == (
         head + item("&one {x: 1}", 1) + item("*one", 2) + item("*one", 1) + item("{<<: *one, y1: 2}", 1)
     )
+
+
+def test_an_item_with_an_alias_that_is_misread_holds_up_no_other(read):
+    item = "- apiVersion: v1\n  kind: K\n  a: {}\n  b: 1\n".format
+    text = "apiVersion: v1\nkind: List\nitems:\n" + item("&one 1") + item("*one") + "       # deep\n"
+    first, second = read(text).documents
+    edited = edit_file([(first, [put("b", 2)]), (second, [put("b", "p\nq\n")])])
+    assert [document for document, _ in edited.refused] == [second]
+    assert edited.after.decode() == text.replace("b: 1", "b: 2", 1)
 
 
 def test_diff(read):

@@ -108,8 +108,9 @@ def contains(scope: Scope, item: Any, container: Any) -> bool:
         return item in container
     spend(scope, 30)
     if kind is bool:
-        spend(scope, 3 * len(container))
-        return any(other is item for other in container)
+        position = next((at for at, other in enumerate(container) if other is item), len(container))
+        spend(scope, 4 * position)
+        return position < len(container)
     return any(equal(scope, item, other) for other in container)
 
 

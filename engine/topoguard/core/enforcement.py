@@ -70,32 +70,34 @@ class Waiver:
 
 
 class _Shelves:
-    """Exceptions by how their namespace and name begin and by one label, so that few are tried."""
+    """Exceptions by how their namespace and name begin and end, and by one label, so that few are tried."""
 
     def __init__(self, waivers: Sequence[Waiver]) -> None:
-        # By rule, then by the lengths of those beginnings and the label's key, then by what they are.
-        self._shelves: dict[str, dict[tuple[int, int, str], dict[tuple[str, str, str], list[int]]]] = {}
+        # By rule, then by a label's key and the lengths of those ends, then by its value and the ends.
+        self._shelves: dict[str, dict[tuple[Any, ...], dict[tuple[str, ...], list[int]]]] = {}
         for position, waiver in enumerate(waivers):
-            name = _literal_start(waiver.objects.name)
             exact = (each for each in waiver.objects.selector if each.operator == "In")
             label = next(exact, Requirement("", "In", ("",)))
-            for namespace, value in product(map(_literal_start, waiver.objects.namespaces), label.values):
-                shelves = self._shelves.setdefault(waiver.rule, {})
-                shelf = shelves.setdefault((len(namespace), len(name), label.key), {})
-                shelf.setdefault((namespace, name, value), []).append(position)
+            for namespace, value in product(waiver.objects.namespaces, label.values):
+                ends = (*_literal_ends(namespace), *_literal_ends(waiver.objects.name))
+                shelf = self._shelves.setdefault(waiver.rule, {}).setdefault((label.key, *map(len, ends)), {})
+                shelf.setdefault((value, *ends), []).append(position)
 
     def candidates(self, rule: str, request: Request) -> list[int]:
         """Their positions, in order. No other can select the request's object."""
         _, namespace, name = request.ref
-        found: set[int] = set()
-        for (of_namespace, of_name, key), shelf in self._shelves.get(rule, {}).items():
+        texts, found = (namespace, namespace[::-1], name, name[::-1]), set[int]()
+        for (key, *lengths), shelf in self._shelves.get(rule, {}).items():
             value = value_at(request.subject, ("metadata", "labels", key)) if key else ""
-            found.update(shelf.get((namespace[:of_namespace], name[:of_name], str(value)), ()))
+            ends = (text[:length] for text, length in zip(texts, lengths, strict=True))
+            found.update(shelf.get((str(value), *ends), ()))
         return sorted(found)
 
 
-def _literal_start(pattern: str) -> str:
-    return re.split(r"[*?[]", pattern, maxsplit=1)[0]
+def _literal_ends(pattern: str) -> tuple[str, str]:
+    """What comes before its first wildcard and, backwards, after its last."""
+    pieces = re.split(r"[][*?]", pattern)
+    return pieces[0], pieces[-1][::-1]
 
 
 @dataclass(frozen=True, slots=True)

@@ -182,6 +182,8 @@ class _Draft:
             self._splicer.replace(parent, entry, value, keep_comment=keep_comment)
         elif parent.entries:
             self._splicer.append(parent, path[depth], value)
+        elif not depth:
+            self._splicer.fill_root({path[0]: value})
         else:
             self._put(path[:depth], [value] if parent.kind == "list" else {path[depth]: value})
 

@@ -140,7 +140,10 @@ def edit_file(changes: Sequence[tuple[Document, Sequence[Edit]]]) -> EditedFile:
         try:
             edits = _of_holder(document, edits) if isinstance(document, Embedded) else edits
             edits = _with_own_type(document, edits)
-            draft = drafts.get(key) or (_part(document, laid_out), value_at(originals[piece.start], within))
+            draft = drafts.get(key) or (
+                _part(document, edits, laid_out),
+                value_at(originals[piece.start], within),
+            )
             drafts[key] = _edited(*draft, edits, dialect)
         except TopoguardError as error:
             refused.append((document, error.problems[0]))
@@ -158,11 +161,16 @@ def edit_file(changes: Sequence[tuple[Document, Sequence[Edit]]]) -> EditedFile:
         offset = end
     text = spliced(source.text, rewritten)
     expected = [apply_edits(value, accepted.get(start, ())) for start, value in originals.items()]
-    if not _reads_as(text, expected, dialect):
-        return EditedFile(
-            source, source.text, [(document, _refusal(document, MISREAD)) for document, _ in changes]
-        )
-    return EditedFile(source, text, refused, cuts)
+    if _reads_as(text, expected, dialect):
+        return EditedFile(source, text, refused, cuts)
+    # Only the whole file shows how an item with aliases reads, so each change is now tried alone.
+    refused = [each for change in changes for each in edit_file([change]).refused] if changes[1:] else []
+    at_fault = {document for document, _ in refused}
+    if at_fault and (rest := [change for change in changes if change[0] not in at_fault]):
+        edited = edit_file(rest)
+        return replace(edited, refused=refused + edited.refused)
+    misread = [(document, _refusal(document, MISREAD)) for document, _ in changes]
+    return EditedFile(source, source.text, refused or misread)
 
 
 def _of_holder(document: Embedded, edits: Sequence[Edit]) -> list[Edit]:
@@ -180,7 +188,7 @@ def _with_own_type(document: Document, edits: Sequence[Edit]) -> Sequence[Edit]:
     return [*(Edit("set", (key,), document.value[key]) for key in ("apiVersion", "kind")), *edits]
 
 
-def _part(document: Document, laid_out: dict[tuple[int, int], Splicer]) -> Part:
+def _part(document: Document, edits: Sequence[Edit], laid_out: dict[tuple[int, int], Splicer]) -> Part:
     """The document's own text. The items of a List with aliases can be found only by laying out all."""
     piece = document.piece
     start, end, path, _ = piece.region(document.item)
@@ -194,7 +202,7 @@ def _part(document: Document, laid_out: dict[tuple[int, int], Splicer]) -> Part:
         return Part(whole, path, start, end)
     laid_out[start, end] = whole
     if not (part := whole.part(path)):
-        raise Unsafe("it is shared through an anchor")
+        raise Unsafe("its object is shared through an anchor", next(iter(edits), None))
     return part._replace(start=start + part.start, end=start + part.end)
 
 

@@ -60,6 +60,10 @@ class Splicer:
         ]
         self._step = next((depth for kind, depth in nested if kind == "map"), 2)
         self._indent_lists = next((depth > 0 for kind, depth in nested if kind == "list"), False)
+        # A literal's last line break would be lost at the end of a file that has none.
+        self._literals = text.endswith("\n")
+        first = self.root.entries[0].start if self.root.entries else 0
+        self._json_step = self._margin(first).removeprefix(self._margin(self.root.end - 1))
 
     def part(self, path: FieldPath) -> Part | None:
         """So that an edit costs a layout of one item, not of all. None unless it is a map of its own."""
@@ -105,6 +109,10 @@ class Splicer:
                 return
         space = " " * (old.start == old.end)
         self.splice((old.start, old.end, space + self._inline(value, entry.start, old.style)))
+
+    def fill_root(self, value: Any) -> None:
+        """For a part that is an empty flow collection."""
+        self.splice((self.root.start, self.root.end, self._inline(value, self.root.start)))
 
     def append(self, parent: Node, step: str | int, value: Any) -> None:
         """To a collection that is not empty."""
@@ -204,20 +212,19 @@ class Splicer:
 
     def _block(self, value: Any, at: int) -> list[str]:
         """Lines for the column of `at`, all but the first indented already."""
-        # A literal's last line break would be lost at the end of a file that has none.
-        literals = self.text.endswith("\n")
-        text = block_yaml(value, indent=self._step, indent_lists=self._indent_lists, literals=literals)
+        text = block_yaml(value, indent=self._step, indent_lists=self._indent_lists, literals=self._literals)
         first, *rest = text.removesuffix("\n").split("\n")
         return [first, *(line and " " * self.column(at) + line for line in rest)]
 
     def _inline(self, value: Any, at: int, quote: str = "") -> str:
         if self.is_json:
-            first = self.root.entries[0].start
-            step = self._margin(first).removeprefix(self._margin(self.root.end - 1))
             multiline = self.column(at) < at and self._begins_line(at)
             separators = ("," if multiline else self._comma, self._comma.replace(",", ":"))
             text = json.dumps(
-                value, ensure_ascii=False, indent=step if multiline else None, separators=separators
+                value,
+                ensure_ascii=False,
+                indent=self._json_step if multiline else None,
+                separators=separators,
             )
             return text.replace("\n", self._newline + self._margin(at))
         if isinstance(value, str) and value.isprintable() and quote in ("'", '"'):

@@ -39,6 +39,7 @@ def run_in_shares(
     if (count := min(_cores(), len(others) // LEAST_SHARE)) < 2:
         return engine.run(requests, today, progress)
     shares = [sorted([*writers, *others[number::count]]) for number in range(count)]
+    readers: list[Connection] = []
 
     def run(share: Sequence[int], progress: Progress | None = None) -> dict[int, Result]:
         return dict(zip(share, engine.run([requests[each] for each in share], today, progress), strict=True))
@@ -46,6 +47,9 @@ def run_in_shares(
     def send(share: Sequence[int], pipe: Connection) -> None:
         # Whatever goes wrong here is met again, and reported, when the parent runs the share itself.
         with suppress(BaseException):
+            # Otherwise a send to a parent that was killed would wait for ever.
+            for reader in readers:
+                reader.close()
             results = run(share).items()
             pipe.send({at: _portable(result) for at, result in results if at not in writers})
 
@@ -59,17 +63,16 @@ def run_in_shares(
         # A collection would write to every page, and so make each process copy all of them.
         gc.freeze()
         cleanup.callback(gc.unfreeze)
-        pipes = []
         for share in shares[1:]:
             reader, writer = multiprocessing.Pipe(duplex=False)
-            pipes.append(cleanup.enter_context(reader))
+            readers.append(cleanup.enter_context(reader))
             with writer, suppress(OSError):
                 process = multiprocessing.get_context("fork").Process(target=send, args=(share, writer))
                 process.start()
                 cleanup.callback(process.kill)
         total = len(requests)
         found = run(shares[0], progress and (lambda done, own: progress(done * total // own, total)))
-        for share, reader in zip(shares[1:], pipes, strict=True):
+        for share, reader in zip(shares[1:], readers, strict=True):
             try:
                 found |= {at: replace(each, request=requests[at]) for at, each in reader.recv().items()}
             except (EOFError, OSError):
