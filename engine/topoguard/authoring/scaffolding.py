@@ -19,7 +19,8 @@ _ELSEWHERE = "nothing was written; choose another folder"
 
 def start_project(folder: Path) -> list[Path]:
     starter = builtin.ROOT / "bundles" / "starter"
-    return write_new({folder / file.relative_to(starter): read_file(file) for file in find_files(starter)})
+    files = {folder / file.relative_to(starter): read_file(file) for file in find_files(starter)}
+    return write_new(files, f"{_ELSEWHERE}, as in topoguard init rules")
 
 
 def copy_built_in(bundle: Bundle, folder: Path) -> list[Path]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from pathlib import Path
 
 import click
@@ -20,4 +21,7 @@ def command(folder: Path) -> None:
     for file in start_project(folder):
         click.echo(f"wrote {printable(str(file))}")
     click.echo(f"next: topoguard test {printable(str(folder))}")
-    click.echo("then, there and before each commit: topoguard check . --base HEAD --strict")
+    if Path("topoguard.yaml").exists() and not folder.samefile("."):
+        selection = json.dumps([(folder / "bundle.yaml").as_posix()])
+        click.echo(f"to use it from this folder, add to topoguard.yaml: bundles: {selection}")
+    click.echo("before each commit, from the folder with the config: topoguard check . --base HEAD --strict")

@@ -48,7 +48,11 @@ def command(targets: Sequence[str], others: Sequence[str], crds: Sequence[str], 
     if lint.warnings:
         click.echo(show_problems(lint.warnings, "warning"))
     names = ", ".join(f"{bundle.name} {bundle.spec.version}" for bundle, _ in lint.opened) or "nothing"
-    fields = f"fields checked for {', '.join(lint.kinds)}" if lint.kinds else "fields not checked: no CRDs"
+    fields = (
+        f"fields checked for {', '.join(lint.kinds)}"
+        if lint.kinds
+        else "field names not checked: give --crd PATH"
+    )
     count = len(lint.errors + lint.warnings)
     click.echo(f"{count or 'no'} problem{'s' * (count != 1)}; loaded {names}; {fields}")
     sys.exit(2 if lint.errors else int(bool(lint.warnings)))

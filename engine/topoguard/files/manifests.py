@@ -38,6 +38,8 @@ class Manifests:
     # What may have been meant and was not read, each with the rule that says so; and what was not meant.
     doubts: list[tuple[str, Problem]] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    # By name, the file of each of topoguard's own policies that was among them.
+    policies: dict[str, str] = field(default_factory=dict)
     rendered: set[str] = field(default_factory=set)
     unrendered: set[str] = field(default_factory=set)
 
@@ -105,6 +107,8 @@ def _add(document: Document, manifests: Manifests) -> None:
     value = document.value
     if isinstance(value, dict) and str(value.get("apiVersion")).startswith("topoguard.io/"):
         manifests.skipped.append(document.file)
+        if value.get("kind") == "Policy":
+            manifests.policies[str(value_at(value, ("metadata", "name")))] = document.file
     elif problem := _fault(document):
         manifests.problems.append(problem)
     elif not isinstance(value.get("items", [] if value["kind"] == "List" else None), list):

@@ -144,11 +144,19 @@ class Repository:
     def _releases(self, charts: Sequence[str]) -> Iterator[Unit]:
         for folder in charts:
             named = [each for each in self.releases if identity(each.chart) == identity(folder)]
+            self._note_unused_values(folder, named)
             for release in named or [Release(folder)]:
                 parts = filter(None, [release.name, release.namespace, *release.values]) if named[1:] else ()
                 variant = f" ({', '.join(parts)})" if named[1:] else ""
                 release = replace(release, chart=folder, namespace=release.namespace or self.namespace)
                 yield Unit(release, folder + variant, self._key(folder) + variant if variant else None)
+
+    def _note_unused_values(self, chart: str, releases: Sequence[Release]) -> None:
+        used = {identity(name) for each in releases for name in each.values}
+        beside = (str(each) for each in Path(chart).glob("values?*.y*ml"))
+        if unused := sorted(name for name in beside if identity(name) not in used):
+            advice = "list values files under charts in the config"
+            self.manifests.notes.append(f"{chart} was not rendered with {a_few_of(unused)}; {advice}")
 
     def _key(self, folder: str) -> str:
         """The same for the same overlay in another copy of the repository."""
@@ -176,6 +184,8 @@ class Repository:
                 hint = (
                     "if it needs values, name them under charts in the config; or leave it out with --exclude"
                 )
+                if not all(map(os.path.exists, subject.values)):
+                    hint = "paths under values are relative to the config, not to the chart"
             message = f"{unit.label} could not be rendered, and so was not judged: {failure}"
             manifests.unrendered.add(unit.label)
             manifests.doubts.append(("not-rendered", Problem(message, _place(unit, str(failure)), hint)))

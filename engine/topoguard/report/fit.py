@@ -46,6 +46,8 @@ class Answer:
     replicas: Replicas | None = None
     level: Level | None = None
     splits: Sequence[str] = ()
+    # The chart or overlay that it comes from.
+    rendered_by: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,9 +66,8 @@ class Fit:
 def as_text(fit: Fit) -> str:
     blocks = []
     for answer in fit.answers:
-        heading = (
-            f"{paint(printable(str(answer.workload.ref)))}: {paint(answer.verdict, _TONES[answer.verdict])}"
-        )
+        title = " from ".join(filter(None, [str(answer.workload.ref), answer.rendered_by]))
+        heading = f"{paint(printable(title))}: {paint(answer.verdict, _TONES[answer.verdict])}"
         blocks.append("\n".join([heading, *(f"  {printable(line)}" for line in _lines(answer))]))
     closing = paint(_verdict(fit), "error" if fit.exit_status else "ok")
     return "\n\n".join([*blocks, "\n".join([*(printable(f"note: {note}") for note in fit.notes), closing])])
@@ -112,7 +113,11 @@ def _level_line(level: Level, verdict: str) -> str:
     if verdict == "fits":
         return f"the narrowest level that would now hold one replica, at its minimum, is {level.name}"
     when = "now" if level.now else "once enough is free"
-    asks = f"required one {level.name}, the narrowest level that works" if level.name else "required no level"
+    asks = (
+        f"required one {level.name}, the narrowest level that works"
+        if level.name
+        else "had no required level"
+    )
     return f"it would start {when} if {a_few_of(level.parts)} {asks}"
 
 

@@ -10,7 +10,7 @@ from topoguard.core.results import Finding, Request, Result, Severity
 from topoguard.core.rules import RuleSet
 from topoguard.engine import Engine
 from topoguard.fields import Json
-from topoguard.files import Document
+from topoguard.files import Document, Manifests
 from topoguard.kinds import Kind, Query, Ref, kind_of, ref_of
 from topoguard.loading import Settings, load
 from topoguard.problems import Problem
@@ -93,6 +93,12 @@ def unselected_bundles(rules: RuleSet, passed_over: Iterable[Document]) -> Itera
         other = Engine(load(Settings(refs=[name])).rules)
         if judged := {str(ref_of(obj)) for obj in candidates if other.policies_for(Request("AUDIT", obj))}:
             yield f"add the bundle {name} to judge {a_few_of(sorted(judged))}"
+
+
+def unselected_policies(rules: RuleSet, given: Manifests) -> Iterator[str]:
+    selected = {policy.name for policy in rules.policies}
+    if files := sorted({file for name, file in given.policies.items() if name not in selected}):
+        yield f"these policies are in no selected bundle, and did not run: {a_few_of(files)}"
 
 
 def withheld_kinds(engine: Engine) -> Iterator[str]:

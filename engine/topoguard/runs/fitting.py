@@ -43,7 +43,8 @@ def fit(rules: RuleSet, workspace: Workspace, progress: Progress | None = None) 
     answers, unseen, unchecked = [], dict[str, None](), dict[str, None]()
     for done, (workload, document) in enumerate(subjects, 1):
         asks = [ask for ask in placing.asks(workload, document) if given or _is_short(ask)]
-        answers += [_answer(placing, ask, document) for ask in asks]
+        rendered_by = document.source.rendered_by if document else ""
+        answers += [replace(_answer(placing, ask, document), rendered_by=rendered_by) for ask in asks]
         unseen |= {each.unseen: None for ask in asks for each in ask.question.quotas if each.unseen}
         unchecked |= {each: None for ask in asks for each in ask.gang.get("unchecked", ())}
         if progress:

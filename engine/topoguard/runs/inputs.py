@@ -61,6 +61,11 @@ class Inputs:
             given.notes.append(
                 f"no overlay sees these, since no kustomization lists them: {a_few_of(unlisted)}"
             )
+        if earlier.documents:
+            given.notes.append(
+                f"what {self.base} has is taken to be deployed, so not all its mistakes are reported; "
+                "topoguard audit finds those"
+            )
         stored.documents += earlier.documents
         stored.untyped += [(document, None) for document, _ in earlier.untyped]
         stored.skipped += [document.file for document, _ in earlier.untyped]

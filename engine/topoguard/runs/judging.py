@@ -23,6 +23,7 @@ from topoguard.runs.doubts import (
     absent_deletions,
     misplaced,
     unselected_bundles,
+    unselected_policies,
     withheld_kinds,
 )
 from topoguard.runs.recognizing import recognized
@@ -167,6 +168,7 @@ def _report(
         *withheld_kinds(engine),
         *(workspace.sight.notes() if workspace.sight else ()),
         *unselected_bundles(engine.rules, passed_over),
+        *unselected_policies(engine.rules, workspace.given),
     ]
     return Report(
         rules=replace(engine.rules, notes=list(dict.fromkeys(notes))),

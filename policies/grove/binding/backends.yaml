@@ -29,7 +29,7 @@ spec:
       expression: size(workload.queues) > 0
       message: the set is scheduled by KAI, but names no queue
       fieldPath: metadata.labels
-      hint: add the label kai.scheduler/queue
+      hint: add the label kai.scheduler/queue, set to one of the queues that kubectl get queues lists
 
     - id: one-queue-per-set
       description: All cliques of a set are in the same KAI or Volcano queue.

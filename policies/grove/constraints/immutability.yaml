@@ -40,7 +40,7 @@ spec:
       expression: constraint.label in variables.stored || onlyNamesTheSet(constraint)
       message: a constraint cannot be added to ${constraint.label}
       fieldPath: ${constraint.path}
-      hint: recreate the set to change its constraints
+      hint: recreate the set to change its constraints, by renaming it or by deleting it first
 
     - id: constraint-not-removed
       description: An update removes no constraint.
@@ -48,7 +48,7 @@ spec:
       forEach: label in variables.stored.without(constraints.constraints.map(c, c.label))
       message: the constraint on ${label} cannot be removed
       fieldPath: ${variables.stored[label].path}
-      hint: recreate the set to change its constraints
+      hint: recreate the set to change its constraints, by renaming it or by deleting it first
 
     - id: constraint-not-changed
       description: An update changes no constraint, but to add a missing name or to move packDomain to pack.required.
@@ -62,4 +62,4 @@ spec:
         ${constraints.needsRepair && grove.hasPack && !release.convertsPackDomain &&
         new.required == variables.stored[new.label].packDomain
         ? 'add topologyName in one update, and move packDomain to pack.required in the next'
-        : 'recreate the set to change its constraints'}
+        : 'recreate the set to change its constraints, by renaming it or by deleting it first'}
