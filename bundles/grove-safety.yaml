@@ -19,6 +19,7 @@ spec:
     # For a copy or archive of an earlier grove, which lacks them.
     - ../policies/grove/lib/provider.yaml
     - ../policies/grove/lib/forms.yaml
+    - ../policies/grove/lib/order.yaml
     - ../policies/grove/generations/alpha.yaml
     - ../policies/retired/packing.yaml
     - ../policies/retired/scheduling.yaml

@@ -263,3 +263,20 @@ def test_a_gang_becomes_satisfiable_when_nodes_are_added(apiserver, becomes, add
 
             add_node("gpu-3", "r2")
             becomes(gang, UNSATISFIABLE, "False", "CapacitySufficient")
+
+
+def test_removing_a_level_evaluates_only_the_sets_that_use_it(apiserver, becomes):
+    user, *others = [clique_set(f"set-{n}", domain) for n, domain in enumerate(["block", "rack", "rack"])]
+    for obj in others:
+        obj["spec"]["template"]["topologyConstraint"]["pack"]["preferred"] = "host"
+        obj["spec"]["template"]["cliques"][0]["topologyConstraint"] = {"pack": {"required": "host"}}
+    with installed(apiserver, definitions("binding")):
+        for obj in (topology("block", "rack", "host"), user, *others):
+            apiserver.create(obj)
+        with serving(apiserver, *WITH_SAFETY, webhook=False) as server:
+            server.settle()
+            before = server.evaluations(kind="PodCliqueSet")
+            apiserver.patch(topology(), {"spec": topology("rack", "host")["spec"]})
+            becomes(user, LEVELS, "True", "ClusterTopologyLevelsUnavailable")
+            server.settle()
+            assert server.evaluations(kind="PodCliqueSet") == before + 1

@@ -35,8 +35,8 @@ _MOST_URGENT = 500
 _LONG_STEP_SECONDS = 0.01
 # Finding that nothing has changed is never urgent, so it gives way sooner.
 _LONG_CONFIRMING_SECONDS = 0.001
-# For this long after a review more are expected, and admission gets that time after all but short steps.
-_BUSY_SECONDS, _SHORT_STEP_SECONDS = 0.1, 0.0002
+# This soon after a review more are expected, and admission gets several times a step's length, unless short.
+_BUSY_SECONDS, _ADMISSIONS_SHARE, _SHORT_STEP_SECONDS = 0.02, 3, 0.0002
 _LONGEST_RETRY_SECONDS = 60
 _DAY_SECONDS = 24 * 3600
 
@@ -101,9 +101,9 @@ class Reconciler:
                 await asyncio.sleep(0)
                 took, longest = time.monotonic() - started, _LONG_STEP_SECONDS
             # A review takes several turns of the loop, and would wait for an evaluation in each.
-            if took > longest or (
-                took > _SHORT_STEP_SECONDS and started < self._cache.last_review + _BUSY_SECONDS
-            ):
+            if took > _SHORT_STEP_SECONDS and started < self._cache.last_review + _BUSY_SECONDS:
+                await asyncio.sleep(_ADMISSIONS_SHARE * took)
+            elif took > longest:
                 await asyncio.sleep(took)
 
     def _subjects(self) -> list[Ref]:

@@ -32,7 +32,7 @@ spec:
     - grove-constraints as constraints
     - grove-pack-forms as pack
     - grove-sets as workload
-    - grove-topologies as topology
+    - grove-level-order as order
   match: {resources: [workload.podCliqueSet]}
   matchConditions:
     - {name: constrained, expression: constraints.constrained}
@@ -43,7 +43,7 @@ spec:
       operations: [CREATE, AUDIT]
       when: forms.domainsFound
       forEach: c in constraints.constraints.filter(c, c.preferred != '')
-      expression: "!(topology.isNarrower(topology.levelNames, c.required, c.preferred) && pack.reachesWebhook)"
+      expression: "!(order.isNarrower(c.required, c.preferred) && pack.reachesWebhook)"
       message: preferring one ${c.preferred} is redundant, since ${c.label} already requires one ${c.required}
       fieldPath: ${c.path}.pack.preferred
       hint: remove it, or prefer a level narrower than ${c.required}

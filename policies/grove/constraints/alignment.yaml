@@ -9,6 +9,7 @@ spec:
     - grove-constraint-forms as forms
     - grove-constraints as constraints
     - grove-generation as generation
+    - grove-level-order as order
     - grove-sets as workload
     - grove-topologies as topology
     - lists as lists
@@ -76,7 +77,7 @@ spec:
       description: No constraint is broader than that of its group or set.
       when: forms.domainsFound
       forEach: pair in topology.nestings
-      expression: "!topology.isNarrower(topology.levelNames, pair.outer, pair.inner.name)"
+      expression: "!order.isNarrower(pair.outer, pair.inner.name)"
       message: >-
         ${pair.inner.constraint.label} asks for one ${pair.inner.name},
         which is broader than the ${pair.outer} that ${pair.parent} asks for
