@@ -241,7 +241,7 @@ def test_nested_constraints(cluster):
         ({"volumes": [{"persistentVolumeClaim": {"claimName": "cache"}}]}, "cache, which is not in view"),
         ({"resourceClaims": [{"resourceClaimTemplateName": "gpus"}]}, "gpus, which is not in view"),
         ({"annotations": {"gpu-fraction": "half"}}, "gpu-fraction=half is not a share"),
-        ({"required": "row"}, "row, which is not a level of grove-topology"),
+        ({"required": "row"}, "'row', which is not a level of grove-topology"),
     ],
 )
 def test_what_is_not_modelled_is_unknown(cluster, spec, words):
