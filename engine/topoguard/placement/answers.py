@@ -50,7 +50,7 @@ def placed(site: Site, demand: Demand, topologies: list[Json], gangs: list[Copy]
 def surveyed(site: Site, keys: list[str], others: list[list[str]], scope: str, joiner: str) -> Json:
     selector = parse_selector(scope)
     site.read_labels([*keys, *(key for other in others for key in other), *(each.key for each in selector)])
-    fleet = site.capacity()
+    fleet = site.roster()
     nodes = [node for _, node in sorted(fleet.nodes.items()) if all_hold(selector, node.labels)]
     spend(site.scope, len(nodes) * len(keys) * (min(len(keys), 64) + len(others)))
     devices = set(filter(site.is_accelerator, fleet.suppliers))

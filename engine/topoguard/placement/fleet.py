@@ -17,6 +17,8 @@ from topoguard.placement.nodes import Node, Taint, Tenant
 
 # What nodes could ever give, and what they have free.
 CAPACITY, USAGE = "capacity", "usage"
+# Which nodes there are and which resources each has, whatever the amounts.
+ROSTER = "roster"
 # Whether there is any Pod at all.
 ANY_TENANT = "any"
 # With a key: that label of any node. With a name: the labels in use, of that node.
@@ -152,7 +154,7 @@ class Fleet:
             self._drop_if_unused(name)
         for tree in self._trees.values():
             tree.add(new) if new else tree.remove(name)
-        return [CAPACITY, USAGE, (PLACE, name)]
+        return [ROSTER, CAPACITY, USAGE, (PLACE, name)]
 
     def _update(self, node: Node, new: Node) -> list[Hashable]:
         """In place, so that the trees need not hear of what does not concern them."""
@@ -164,6 +166,7 @@ class Fleet:
             if keys and layout.path_of(node) != layout.path_of(new)
         ]
         node.labels = new.labels
+        touched += [ROSTER] * (node.allocatable.keys() != new.allocatable.keys())
         for part, fields in ((CAPACITY, _LASTING), (USAGE, _PASSING)):
             for field in fields:
                 if getattr(node, field) != (value := getattr(new, field)):

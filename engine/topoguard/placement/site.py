@@ -15,7 +15,7 @@ from topoguard.core.inputs import read_all, read_one, table_of
 from topoguard.core.tables import DerivedPart, Key, Table
 from topoguard.fields import format_path
 from topoguard.placement.domains import Layout, Tree
-from topoguard.placement.fleet import ANY_TENANT, CAPACITY, LABEL, LABELLED, PLACE, USAGE, Fleet
+from topoguard.placement.fleet import ANY_TENANT, CAPACITY, LABEL, LABELLED, PLACE, ROSTER, USAGE, Fleet
 from topoguard.placement.nodes import Node, Tenant
 
 
@@ -92,6 +92,11 @@ class Site:
         if key not in nodes.derived:
             nodes.derived[key] = Fleet(settings.passing_taints)
         self._fleet: Fleet = nodes.derived[key]
+
+    def roster(self) -> Fleet:
+        self._read("nodes", self._fleet.node_changed, ROSTER)
+        self._read("slices", self._fleet.slice_changed, ROSTER)
+        return self._fleet
 
     def capacity(self) -> Fleet:
         self._read("nodes", self._fleet.node_changed, CAPACITY)

@@ -1,0 +1,38 @@
+"""The audit of a topology walks every Node, so it must be repeated only for a change that can matter."""
+
+import pytest
+
+from tests.bench import fleet
+from topoguard import Engine
+from topoguard.core.readers import Readers
+from topoguard.engine import today
+from topoguard.fields import Edit, apply_edits
+from topoguard.kinds import ref_of
+from topoguard.placement import answers
+
+AMOUNTS, GPU = ("status", "allocatable"), "nvidia.com/gpu"
+NO_GPUS = [Edit("remove", ("status", key, GPU)) for key in ("allocatable", "capacity")]
+
+
+@pytest.mark.parametrize(
+    ("edits", "repeats"),
+    [
+        ([Edit("set", (*AMOUNTS, "memory"), "900Gi")], False),
+        ([Edit("set", ("spec", "unschedulable"), True)], False),
+        (NO_GPUS, True),
+        ([Edit("remove", ("metadata", "labels", fleet.TRAY))], True),
+        ([Edit("set", ("metadata", "name"), "another")], True),
+    ],
+)
+def test_which_changes_of_a_node_repeat_the_survey(monkeypatch, edits, repeats):
+    state = [fleet.fabric(), *map(fleet.node, range(4))]
+    engine = Engine(["grove@3", "grove-safety"], {"topology.enabled": True}, state)
+    request, readers = engine.auditing(fleet.fabric()), Readers(engine.view)
+    readers.record("topology", engine.evaluate(request, today()).reads)
+    surveys, survey = [], answers.survey
+    monkeypatch.setattr(answers, "survey", lambda *given: surveys.append(1) or survey(*given))
+
+    changed = apply_edits(fleet.node(0), edits)
+    readers.touch(engine.store(ref_of(changed), changed))
+    readers.is_current("topology")
+    assert bool(surveys) == repeats
