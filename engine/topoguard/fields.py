@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 Json = dict[str, Any]
@@ -62,6 +62,10 @@ class Edit:
     path: FieldPath
     value: Any = None
     source: FieldPath = ()
+
+    def rebased(self, root: FieldPath, depth: int = 0) -> Edit:
+        """With `root` in place of the first `depth` steps of its paths."""
+        return replace(self, path=root + self.path[depth:], source=self.source and root + self.source[depth:])
 
     @property
     def places(self) -> list[FieldPath]:

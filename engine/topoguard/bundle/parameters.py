@@ -48,8 +48,8 @@ class Parameters:
         # By name: the layer that gave its value, and where in that layer.
         self.origins: dict[str, tuple[Given, FieldPath]] = {}
         # Failed validations. They are kept apart, since a value that is observed later may settle them.
-        self.notes: list[str] = []
         self.violations: list[Problem] = []
+        self.notes: list[str] = []
 
     def resolve(self, layers: Iterable[Given]) -> Json:
         """Defaults, overridden by each layer in turn, then validated."""

@@ -6,7 +6,6 @@ import json
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import yaml
@@ -37,14 +36,12 @@ class _Place(NamedTuple):
     depth: int
 
 
-def edit_text(splicer: Splicer, root: FieldPath, value: Any, edits: Sequence[Edit]) -> Any:
-    """Takes what the text at `root` means and returns what it should mean now. Raises Unsafe."""
-    return _edit_below(splicer, root, value, edits, 0)
+def edit_text(splicer: Splicer, root: FieldPath, value: Any, edits: Sequence[Edit], depth: int = 0) -> Any:
+    """Takes what the text at `root` means and returns what it should mean now. Raises Unsafe.
 
-
-def _edit_below(splicer: Splicer, root: FieldPath, value: Any, edits: Sequence[Edit], depth: int) -> Any:
-    """`root` and `value` stand for the first `depth` steps of each edit. Items go first, each on its own."""
-    inner = [_rebased(edit, depth, ()) for edit in edits]
+    `root` and `value` stand for the first `depth` steps of each edit. Items go first, each on its own.
+    """
+    inner = [edit.rebased((), depth) for edit in edits]
     items, others = [_item_around(edit) for edit in inner], Touched()
     others.add(edit for edit, item in zip(inner, items, strict=True) if not item)
     by_item: dict[FieldPath, list[Edit]] = {}
@@ -55,7 +52,7 @@ def _edit_below(splicer: Splicer, root: FieldPath, value: Any, edits: Sequence[E
     changes, done = [], {}
     for item, own in by_item.items():
         if part := splicer.part((*root, *item)):
-            done[item] = _edit_below(part.splicer, part.path, value_at(value, item), own, depth + len(item))
+            done[item] = edit_text(part.splicer, part.path, value_at(value, item), own, depth + len(item))
             changes.append(part.change)
     if changes:
         splicer.splice(*sorted(changes))
@@ -65,7 +62,7 @@ def _edit_below(splicer: Splicer, root: FieldPath, value: Any, edits: Sequence[E
             continue
         try:
             edited = apply_edits(value, [within])
-            _Draft(splicer).carry_out(_rebased(edit, depth, root), within, value)
+            _Draft(splicer).carry_out(edit.rebased(root, depth), within, value)
         except (Unsafe, ValueError, TypeError, yaml.YAMLError) as error:
             raise Unsafe(MISREAD if isinstance(error, yaml.YAMLError) else str(error), edit) from None
         value = edited
@@ -77,11 +74,6 @@ def _item_around(edit: Edit) -> FieldPath:
     length = next((depth for depth, step in enumerate(edit.path, 1) if isinstance(step, int)), 0)
     item = edit.path[:length]
     return item if all(len(place) > length and place[:length] == item for place in edit.places) else ()
-
-
-def _rebased(edit: Edit, depth: int, root: FieldPath) -> Edit:
-    source = edit.source and root + edit.source[depth:]
-    return replace(edit, path=root + edit.path[depth:], source=source)
 
 
 class _Draft:

@@ -16,7 +16,7 @@ from typing import Any
 
 import yaml
 
-from topoguard.fields import Edit, FieldPath, apply_edits, format_path, value_at
+from topoguard.fields import Edit, apply_edits, format_path, value_at
 from topoguard.files.documents import Document, Piece, read_pieces
 from topoguard.files.drafts import MISREAD, Unsafe, edit_text
 from topoguard.files.embedded import Embedded, place_in
@@ -150,7 +150,7 @@ def edit_file(changes: Sequence[tuple[Document, Sequence[Edit]]]) -> EditedFile:
         except Unsafe as error:
             refused.append((document, _refusal(document, str(error), error.edit)))
         else:
-            accepted.setdefault(piece.start, []).extend(_under(within, edits))
+            accepted.setdefault(piece.start, []).extend(edit.rebased(within) for edit in edits)
 
     rewritten = sorted(part.change for part, _ in drafts.values())
     offset, cuts = 0, [(0, 0)]
@@ -219,10 +219,6 @@ def _refusal(document: Document, reason: str, edit: Edit | None = None) -> Probl
     path = (edit.source or edit.path) if edit else ()
     message = f"cannot edit {format_path(path) or 'this document'}: {reason}"
     return Problem(message, document.locate(path, key=True), "make this change by hand")
-
-
-def _under(prefix: FieldPath, edits: Sequence[Edit]) -> list[Edit]:
-    return [replace(edit, path=prefix + edit.path, source=prefix + edit.source) for edit in edits]
 
 
 def _pieces(text: str, dialect: Dialect) -> list[Piece]:

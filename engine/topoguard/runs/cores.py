@@ -29,6 +29,8 @@ def run_in_shares(
     engine: Engine, requests: Sequence[Request], today: date, progress: Progress | None = None
 ) -> list[Result]:
     """As `engine.run`, but results may lack their `reads`. The engine must not hold a connection."""
+    if (cores := _cores()) < 2:
+        return engine.run(requests, today, progress)
     # What one object's outputs leave can change another's conditions, so those objects are in every share.
     writers = {
         position
@@ -36,7 +38,7 @@ def run_in_shares(
         if any(output.query for policy in engine.policies_for(request) for output in policy.outputs)
     }
     others = [position for position in range(len(requests)) if position not in writers]
-    if (count := min(_cores(), len(others) // LEAST_SHARE)) < 2:
+    if (count := min(cores, len(others) // LEAST_SHARE)) < 2:
         return engine.run(requests, today, progress)
     shares = [sorted([*writers, *others[number::count]]) for number in range(count)]
     readers: list[Connection] = []
