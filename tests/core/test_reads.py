@@ -98,6 +98,16 @@ def test_a_reader_that_was_spared_is_still_followed(kennel):
         assert ("shared" in stale) == requeued
 
 
+def test_an_outdated_reader_stays_so_until_it_is_evaluated(kennel):
+    readers, names = kennel.readers, ["list", "shared"]
+    for changed in (bowl("blue", size=6, room="shed"), BLUE):
+        readers.touch(kennel.put(changed))
+        assert not any(map(readers.is_current, names))
+    for name in names:
+        kennel.evaluate(name)
+    assert all(map(readers.is_current, NAMES))
+
+
 def test_a_shared_value_is_computed_once_per_change(kennel):
     [first] = kennel.engine.audit(dog("shared")).reads.memos
     definition = first.definition

@@ -24,6 +24,8 @@ class Readers(Generic[Subject]):
         self._memos_by_key: dict[ReadKey, set[Memo]] = {}
         # Those that read something that has changed since.
         self._doubtful: set[Memo] = set()
+        # Each is unlinked when its turn comes, since unlinking thousands at once would hold up reviews.
+        self._outdated: set[Subject] = set()
 
     def record(self, subject: Subject, reads: Reads) -> None:
         self.forget(subject)
@@ -35,6 +37,7 @@ class Readers(Generic[Subject]):
 
     def forget(self, subject: Subject) -> None:
         """For a subject that changed or is gone."""
+        self._outdated.discard(subject)
         if reads := self._reads.pop(subject, None):
             for key in reads.keys:
                 _unlink(self._key_readers, key, subject)
@@ -51,22 +54,19 @@ class Readers(Generic[Subject]):
             direct.update(self._key_readers.get(key, ()))
             memos.update(self._memos_by_key.get(key, ()))
         self._doubtful |= memos
-        affected = direct.union(*(self._memo_readers[memo] for memo in memos))
-        for subject in direct:
-            self.forget(subject)
-        return affected
+        self._outdated |= direct
+        return direct.union(*(self._memo_readers[memo] for memo in memos))
 
     def is_current(self, subject: Subject) -> bool:
         """Whether its last evaluation still holds."""
-        reads = self._reads.get(subject)
+        reads = None if subject in self._outdated else self._reads.get(subject)
         return reads is not None and all(map(self._confirm, reads.memos & self._doubtful))
 
     def _confirm(self, old: Memo) -> bool:
         """Computes it again, and settles the matter for all of its readers at once."""
         new = self._view.memo(old.definition, old.arguments, old.arguments_key)
         if not new.same_as(old):
-            for subject in list(self._memo_readers[old]):
-                self.forget(subject)
+            self._outdated |= self._memo_readers[old]
             return False
         subjects = self._drop(old)
         self._readers_of(new).update(subjects)

@@ -51,7 +51,8 @@ def surveyed(site: Site, keys: list[str], others: list[list[str]], scope: str, j
     selector = parse_selector(scope)
     site.read_labels([*keys, *(key for other in others for key in other), *(each.key for each in selector)])
     fleet = site.roster()
-    nodes = [node for _, node in sorted(fleet.nodes.items()) if all_hold(selector, node.labels)]
+    every = (fleet.nodes[name] for name in sorted(fleet.nodes))
+    nodes = [node for node in every if not selector or all_hold(selector, node.labels)]
     spend(site.scope, len(nodes) * len(keys) * (min(len(keys), 64) + len(others)))
     devices = set(filter(site.is_accelerator, fleet.suppliers))
     expected = [

@@ -132,11 +132,11 @@ class Layout(NamedTuple):
 
     def path_of(self, node: Node) -> Sequence[str] | None:
         """None for a node that is outside."""
-        if not self.keys or not all(key in node.labels for key in self.keys):
+        values = [node.labels[key] for key in self.keys if key in node.labels]
+        if not 0 < len(values) == len(self.keys) or (
+            self.selector and not all_hold(self.selector, node.labels)
+        ):
             return None
-        if not all_hold(self.selector, node.labels):
-            return None
-        values = [node.labels[key] for key in self.keys]
         if not self.joined:
             return values
         path, start = [""] * len(values), 0
@@ -196,24 +196,26 @@ class Tree:
     def has_namesakes(self, joiner: str) -> bool:
         """Whether two domains have one name, once their paths are joined with this."""
         if joiner not in self._joined:
-            self._joined[joiner] = Counter(), set()
-            pending = list(self.inside.children.values())
-            while pending:
-                if not (domain := pending.pop()).node:
-                    self._count_joined(domain, joiner, 1)
-                    pending += domain.children.values()
+            counts = Counter[_Name]()
+            row = [(each.name, each) for each in self.inside.children.values()]
+            for depth in range(len(self.layout.keys)):
+                if depth:
+                    row = [
+                        (above + joiner + name, child)
+                        for above, each in row
+                        for name, child in each.children.items()
+                    ]
+                counts.update([(depth, name) for name, _ in row])
+            self._joined[joiner] = counts, {name for name, count in counts.items() if count > 1}
         return bool(self._joined[joiner][1])
 
     def _count(self, domain: Domain, change: int) -> None:
         _tally(self._names, (domain.depth, domain.name), change)
-        for joiner in self._joined:
-            self._count_joined(domain, joiner, change)
-
-    def _count_joined(self, domain: Domain, joiner: str, change: int) -> None:
-        (counts, shared), name = self._joined[joiner], (domain.depth, joiner.join(domain.path))
-        (shared.add if _tally(counts, name, change) > 1 else shared.discard)(name)
+        for joiner, (counts, shared) in self._joined.items():
+            name = domain.depth, joiner.join(domain.path)
+            (shared.add if _tally(counts, name, change) > 1 else shared.discard)(name)
 
 
 def _tally(counts: Counter[_Name], name: _Name, change: int) -> int:
-    counts[name] += change
+    counts[name] = counts.get(name, 0) + change
     return counts[name] or counts.pop(name)

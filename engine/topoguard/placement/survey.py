@@ -4,15 +4,17 @@ from __future__ import annotations
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
-from itertools import combinations, groupby, pairwise
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import combinations, compress, pairwise
 from statistics import median
 
 from topoguard.fields import Json
 from topoguard.placement.nodes import Node
 
-# By a value of the inner label, and then of the outer: the names of the nodes.
-_Nesting = dict[str, dict[str, list[str]]]
+# One label of each node. Reviews wait for a survey, so it works on whole columns where it can.
+_Column = Sequence[str]
+# By a value of the inner label, and then of the outer: how many nodes.
+_Nesting = dict[str, dict[str, int]]
 _LOOK_ALIKES = ("0o", "1l", "1i")
 
 
@@ -24,30 +26,32 @@ def survey(
     joiner: str,
 ) -> Json:
     """`expected` should each be in this topology or one of the `others`. Levels are given by position."""
-    inside = [node for node in nodes if all(node.labels.get(key) for key in keys)]
-    carried = [level for level, key in enumerate(keys) if any(key in node.labels for node in nodes)]
-    within = {(a, b) for a, b in combinations(carried, 2) if _lies_within(nodes, keys[a], keys[b])}
+    columns = [[node.labels.get(key, "") for node in nodes] for key in keys]
+    is_inside = list(map(all, zip(*columns, strict=True)))
+    names = list(compress((node.name for node in nodes), is_inside))
+    inside = [list(compress(column, is_inside)) for column in columns]
+    within = {(a, b) for a, b in combinations(range(len(keys)), 2) if _lies_within(columns[a], columns[b])}
     # In the order that the nodes show, so that levels in the wrong one do not make every node look wrong.
     order = sorted(
         range(len(keys)), key=lambda level: level + sum((a == level) - (b == level) for a, b in within)
     )
-    misfits = [misfit for outer, inner in pairwise(order) for misfit in _misfits(inside, keys, outer, inner)]
+    misfits = [misfit for outer, inner in pairwise(order) for misfit in _misfits(names, inside, outer, inner)]
     strays = {name for misfit in misfits for name in misfit.get("nodes", ())}
-    misses = (miss for depth in range(len(keys)) for miss in _near_misses(inside, keys, order[: depth + 1]))
+    misses = (miss for depth in range(len(keys)) for miss in _near_misses(names, inside, order[: depth + 1]))
     return {
         "lacking": [
-            {"level": level, "nodes": names}
+            {"level": level, "nodes": lacking}
             for level, key in enumerate(keys)
-            if (names := _lacking(expected, nodes, keys, key, others))
+            if not all(columns[level]) and (lacking := _lacking(expected, nodes, keys, key, others))
         ],
         "broader": [
-            {"level": level, "than": than, "values": len({node.labels.get(keys[level]) for node in inside})}
+            {"level": level, "than": than, "values": len(set(inside[level]))}
             for level in range(len(keys))
             if (than := sorted(a for a, b in within if b == level))
         ],
         "strays": [misfit for misfit in misfits if "nodes" in misfit],
         "torn": [misfit for misfit in misfits if "nodes" not in misfit],
-        "namesakes": list(_namesakes(inside, keys, joiner)) if joiner else [],
+        "namesakes": list(_namesakes(inside, joiner)) if joiner else [],
         "nearMisses": [miss for miss in misses if miss["node"] not in strays],
     }
 
@@ -76,43 +80,47 @@ def _belongs(node: Node, other: Sequence[str], keys: Sequence[str]) -> bool:
     return has.issubset(other) and not has.issubset(keys)
 
 
-def _nesting(nodes: Sequence[Node], outer: str, inner: str) -> _Nesting:
+def _nesting(outer: _Column, inner: _Column) -> _Nesting:
     found: _Nesting = {}
-    for node in nodes:
-        if node.labels.get(inner) and node.labels.get(outer):
-            found.setdefault(node.labels[inner], {}).setdefault(node.labels[outer], []).append(node.name)
+    for (name, parent), size in Counter(zip(inner, outer, strict=True)).items():
+        if name and parent:
+            found.setdefault(name, {})[parent] = size
     return found
 
 
-def _without_strays(parents: dict[str, list[str]]) -> dict[str, list[str]]:
+def _without_strays(parents: Mapping[str, int]) -> dict[str, int]:
     """A stray is one node against several, or at most one against four."""
-    most = max(map(len, parents.values()))
-    return {name: nodes for name, nodes in parents.items() if len(nodes) > max(most // 4, most > 1)}
+    most = max(parents.values())
+    least = max(most // 4, most > 1)
+    return {name: size for name, size in parents.items() if size > least}
 
 
-def _lies_within(nodes: Sequence[Node], inner: str, outer: str) -> bool:
+def _lies_within(inner: _Column, outer: _Column) -> bool:
     """Whether each inner value is under one outer value, of which there are fewer, but for a few strays."""
-    nesting = _nesting(nodes, outer, inner).values()
-    kept = [_without_strays(parents) for parents in nesting]
-    if any(len(parents) > 1 for parents in kept):
-        return False
-    total, agreeing = (
-        sum(len(names) for parents in side for names in parents.values()) for side in (nesting, kept)
-    )
+    nesting, kept = _nesting(outer, inner).values(), []
+    for parents in nesting:
+        kept.append(_without_strays(parents))
+        if len(kept[-1]) > 1:
+            return False
+    total, agreeing = (sum(sum(parents.values()) for parents in side) for side in (nesting, kept))
     outers = {name for parents in kept for name in parents}
     tolerable = total == agreeing or (len(outers) > 1 and total - agreeing <= max(1, total // 20))
     return tolerable and len(outers) < len(kept)
 
 
-def _misfits(nodes: Sequence[Node], keys: Sequence[str], outer: int, inner: int) -> Iterator[Json]:
+def _misfits(nodes: _Column, columns: Sequence[_Column], outer: int, inner: int) -> Iterator[Json]:
     """Inner domains under several outer ones, unless that is how this cluster names them."""
-    nesting = _nesting(nodes, keys[outer], keys[inner])
+    pairs = list(zip(columns[inner], columns[outer], strict=True))
+    if len(set(pairs)) == len(set(columns[inner])):
+        return
+    members: dict[tuple[str, str], list[str]] = {}
+    for pair, node in zip(pairs, nodes, strict=True):
+        members.setdefault(pair, []).append(node)
+    nesting = _nesting(columns[outer], columns[inner])
     kept = {name: _without_strays(parents) for name, parents in nesting.items()}
-    children, shared = Counter[str](), Counter[str]()
-    for parents in kept.values():
-        children.update(parents.keys())
-        shared.update(parents.keys() if len(parents) > 1 else ())
-    sizes = [len(names) for parents in kept.values() if len(parents) == 1 for names in parents.values()]
+    children = Counter(parent for parents in kept.values() for parent in parents)
+    shared = Counter(parent for parents in kept.values() if len(parents) > 1 for parent in parents)
+    sizes = [size for parents in kept.values() if len(parents) == 1 for size in parents.values()]
     usual_size = median(sizes) if sizes else 0
     reusing = {parent for parent, count in shared.items() if 2 * count > children[parent]}
     # A parent of one domain is thin evidence, if that domain's parts add up to one of the usual size.
@@ -120,7 +128,7 @@ def _misfits(nodes: Sequence[Node], keys: Sequence[str], outer: int, inner: int)
     sure |= (smaller := _smaller_namesakes(nesting))
     reusing |= smaller
     for name, parents in sorted(nesting.items()):
-        halves = sum(map(len, parents.values())) <= usual_size
+        halves = sum(parents.values()) <= usual_size
         if len(parents) == 1 or not (sure if halves else reusing).isdisjoint(parents):
             continue
         found = {"level": inner, "outer": outer, "name": name}
@@ -129,15 +137,15 @@ def _misfits(nodes: Sequence[Node], keys: Sequence[str], outer: int, inner: int)
             continue
         [(usual, others)] = kept[name].items()
         for parent in sorted(parents.keys() - {usual}):
-            yield found | {"parent": parent, "usual": usual, "others": len(others), "nodes": parents[parent]}
+            yield found | {"parent": parent, "usual": usual, "others": others, "nodes": members[name, parent]}
 
 
 def _smaller_namesakes(nesting: _Nesting) -> set[str]:
     """The parents that have several domains, not all of one node, and each under a name that another has."""
     children: dict[str, list[tuple[bool, int]]] = {}
     for parents in nesting.values():
-        for parent, names in parents.items():
-            children.setdefault(parent, []).append((len(parents) > 1, len(names)))
+        for parent, size in parents.items():
+            children.setdefault(parent, []).append((len(parents) > 1, size))
     return {
         parent
         for parent, each in children.items()
@@ -145,38 +153,37 @@ def _smaller_namesakes(nesting: _Nesting) -> set[str]:
     }
 
 
-def _namesakes(nodes: Sequence[Node], keys: Sequence[str], joiner: str) -> Iterator[Json]:
-    paths = {tuple(node.labels[key] for key in keys) for node in nodes}
+def _namesakes(columns: Sequence[_Column], joiner: str) -> Iterator[Json]:
     told: set[tuple[str, ...]] = set()
-    for level in range(1, len(keys)):
+    for level in range(1, len(columns)):
+        paths = set(zip(*columns[: level + 1], strict=True))
+        if len(set(map(joiner.join, paths))) == len(paths):
+            continue
         joined: dict[str, set[tuple[str, ...]]] = {}
         for path in paths:
-            joined.setdefault(joiner.join(path[: level + 1]), set()).add(path[: level + 1])
+            joined.setdefault(joiner.join(path), set()).add(path)
         for name, alike in sorted(joined.items()):
             if len(alike) > 1 and not any(path[:-1] in told for path in alike):
                 yield {"level": level, "name": name, "paths": sorted(map("/".join, alike))}
             told.update(alike if len(alike) > 1 else ())
 
 
-def _near_misses(nodes: Sequence[Node], keys: Sequence[str], levels: Sequence[int]) -> Iterator[Json]:
+def _near_misses(nodes: _Column, columns: Sequence[_Column], levels: Sequence[int]) -> Iterator[Json]:
     """Domains of one node, at the last of these levels, beside a larger one of nearly the same name."""
-    domains: dict[tuple[str, ...], list[str]] = {}
-    for node in nodes:
-        domains.setdefault(tuple(node.labels[keys[level]] for level in levels), []).append(node.name)
-    for _, group in groupby(sorted(domains.items()), key=lambda pair: pair[0][:-1]):
-        siblings = {path[-1]: names for path, names in group}
-        larger = {mark: name for name, names in siblings.items() if len(names) > 1 for mark in _marks(name)}
-        for name, names in siblings.items() if larger else ():
-            if len(names) == 1 and (
-                like := next((larger[mark] for mark in _marks(name) if mark in larger), None)
-            ):
-                yield {
-                    "level": levels[-1],
-                    "name": name,
-                    "like": like,
-                    "others": len(siblings[like]),
-                    "node": names[0],
-                }
+    paths = list(zip(*(columns[level] for level in levels), strict=True))
+    sizes = Counter(paths)
+    if len(sizes) == len(paths):
+        return
+    alone = sorted((path, node) for path, node in zip(paths, nodes, strict=True) if sizes[path] == 1)
+    # By parent, the marks of its larger domains.
+    larger: dict[tuple[str, ...], dict[str, str]] = {path[:-1]: {} for path, _ in alone}
+    for path in sorted(path for path, size in sizes.items() if size > 1 and path[:-1] in larger):
+        larger[path[:-1]] |= dict.fromkeys(_marks(path[-1]), path[-1])
+    for (*parent, name), node in alone:
+        marks = larger[tuple(parent)]
+        if marks and (like := next((marks[mark] for mark in _marks(name) if mark in marks), None)):
+            others = sizes[*parent, like]
+            yield {"level": levels[-1], "name": name, "like": like, "others": others, "node": node}
 
 
 def _marks(name: str) -> Iterator[str]:
