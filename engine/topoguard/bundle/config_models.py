@@ -8,10 +8,11 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, Discriminator, Field, StrictBool, Tag, field_validator, model_validator
 
-from topoguard.bundle.formats import LabelSelector, Model, Name, or_else
+from topoguard.bundle.formats import LabelSelector, Name, or_else
 from topoguard.bundle.server_settings import ServerSettings
 from topoguard.core.results import Mode
 from topoguard.labels import Requirement, parse_selector
+from topoguard.model import Model
 
 
 class PinnedBundle(Model):

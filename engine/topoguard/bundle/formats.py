@@ -9,17 +9,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 from pydantic import (
     BaseModel,
     BeforeValidator,
-    ConfigDict,
     StringConstraints,
     ValidationError,
     WrapValidator,
     model_validator,
 )
-from pydantic.alias_generators import to_camel
 
 from topoguard.fields import Edit, FieldPath, Json, apply_edits, format_path, has_step, value_at
 from topoguard.files import Document
 from topoguard.labels import Requirement, equal_to
+from topoguard.model import Model
 from topoguard.problems import Problem, TopoguardError, choices, closest, did_you_mean
 
 if TYPE_CHECKING:
@@ -54,10 +53,6 @@ Name = Annotated[
     StringConstraints(pattern=r"^[A-Za-z0-9][A-Za-z0-9._/-]*$", max_length=253),
     or_else("write a name of up to 253 letters, digits and . _ / -, with a letter or digit first"),
 ]
-
-
-class Model(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel, defer_build=True)
 
 
 class ApiModel(Model):

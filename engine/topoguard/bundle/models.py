@@ -13,9 +13,10 @@ from pydantic import (
     model_validator,
 )
 
-from topoguard.bundle.formats import Cel, Identifier, M, Model, Name, or_else
+from topoguard.bundle.formats import Cel, Identifier, M, Name, or_else
 from topoguard.core.results import Severity
 from topoguard.kinds import Scope
+from topoguard.model import Model
 
 _StatusText = Literal["True", "False", "Unknown"]
 Status = Annotated[

@@ -10,16 +10,17 @@ from typing import Annotated, Any, NamedTuple, Self
 from pydantic import ConfigDict, Field, ValidationError, model_validator
 
 from topoguard.bundle.expressions import Site
-from topoguard.bundle.formats import Model, hint_for
+from topoguard.bundle.formats import hint_for
 from topoguard.bundle.models import Library, ProviderSpec
 from topoguard.bundle.namespaces import REQUEST_NAMES, Linker, Namespace
 from topoguard.bundle.sources import Unit
 from topoguard.cel import CelError, Function, Scope
 from topoguard.core.call_keys import plain
 from topoguard.core.definitions import Definition, Names
-from topoguard.fields import Json, format_path
+from topoguard.fields import Json
 from topoguard.files import parse_documents
 from topoguard.kinds import API_VERSION, Kind, Resource, kind_of
+from topoguard.model import Model, fault_in
 
 PROVIDED = "provided"
 Count = Annotated[int, Field(ge=0)]
@@ -173,12 +174,10 @@ def _checked(model: type[Model], scope: Scope, kind: str, value: Any) -> list[Js
         for each in filled:
             checked.append(model.model_validate(each).model_dump(by_alias=True, exclude_none=True))
     except ValidationError as failure:
-        error, noun = failure.errors()[0], model.__name__.lower()
-        cause = f"{format_path((noun, *error['loc']))}: {error['msg'].removeprefix('Value error, ')}"
+        error = failure.errors()[0]
         hint = hint_for(model, each, error)
-        raise CelError(
-            f"what is provided for {kind} is not a {noun}: {cause}{hint and f' ({hint})'}"
-        ) from None
+        cause = f"{fault_in(model, error)}{hint and f' ({hint})'}"
+        raise CelError(f"what is provided for {kind} is not a {model.__name__.lower()}: {cause}") from None
     return checked
 
 

@@ -6,33 +6,27 @@ from collections.abc import Hashable, Iterable
 from fnmatch import fnmatchcase
 from typing import Any, Self
 
-from pydantic import BaseModel, ConfigDict, InstanceOf, ValidationError
-from pydantic.alias_generators import to_camel
+from pydantic import InstanceOf, ValidationError
 
 from topoguard.core.definitions import Input
 from topoguard.core.evaluation import Evaluation
 from topoguard.core.inputs import read_all, read_one, table_of
 from topoguard.core.tables import DerivedPart, Key, Table
-from topoguard.fields import format_path
+from topoguard.model import Model, fault_in
 from topoguard.placement.domains import Layout, Tree
 from topoguard.placement.fleet import ANY_TENANT, CAPACITY, LABEL, LABELLED, PLACE, ROSTER, USAGE, Fleet
 from topoguard.placement.nodes import Node, Tenant
 
 
-class Written(BaseModel):
+class Written(Model):
     """What a bundle hands over as a map."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, alias_generator=to_camel, defer_build=True)
 
     @classmethod
     def read(cls, value: Any) -> Self:
         try:
             return cls.model_validate(value)
         except ValidationError as failure:
-            error = failure.errors()[0]
-            raise ValueError(
-                f"{format_path((cls.__name__.lower(), *error['loc']))}: {error['msg']}"
-            ) from None
+            raise ValueError(fault_in(cls, failure.errors()[0])) from None
 
 
 class Scheduler(Written):
