@@ -20,7 +20,7 @@ from tests.support.grove import definitions
 from tests.support.serving import Installation, condition
 
 NODES, SETS, AFFECTED = 5000, 10_000, 100
-ARGUMENTS = ("-b", "grove@3", "-b", "grove-safety", "--set", "topology.enabled=true")
+ARGUMENTS = ("-b", "grove@3", "-b", "grove-safety", "-b", "dynamo", "--set", "topology.enabled=true")
 LEVELS = "TopologyLevelsUnavailable"
 EMPTY = "empty aiohttp webhook"
 
