@@ -4,6 +4,7 @@ metadata: {name: kueue-chain}
 spec:
   description: From a workload through its queues and flavors to a topology. Kueue's admission checks no link of this.
   imports:
+    - choices as choices
     - kueue-queues as kueue
     - kueue-workloads as workload
     - lists as lists
@@ -42,7 +43,10 @@ spec:
         ${workload.label.hasValue() || workload.localQueue.hasValue() ? 'Kueue would never admit it: ' + workload.broken
         : 'its topology annotations would be ignored: it names no queue, and ' + workload.broken}
       fieldPath: metadata.labels["kueue.x-k8s.io/queue-name"]
-      hint: create it, or name another queue in the label kueue.x-k8s.io/queue-name
+      hint: >-
+        ${workload.localQueue.hasValue() ? '' : choices.insteadOf(workload.queueName,
+        kueue.inputs.localQueues.lookup('namespace', object.metadata.namespace).map(queue, queue.name))}create it,
+        or name another queue in the label kueue.x-k8s.io/queue-name
 
     - id: kueue-level-served
       description: For each resource group that a pod set needs, some flavor has a topology with its levels.

@@ -49,7 +49,9 @@ spec:
         }
     - name: localQueues
       resource: localQueue
-      projection: string(object.?spec.?clusterQueue.orValue(''))
+      projection: "{'name': object.metadata.name, 'clusterQueue': string(object.?spec.?clusterQueue.orValue(''))}"
+      indexes:
+        namespace: object.metadata.namespace
   functions:
     - name: keysOf
       description: The levels of a flavor's topology. None if it has no topology, or that is absent.

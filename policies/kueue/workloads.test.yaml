@@ -85,6 +85,12 @@ spec:
     - name: the queue is in another namespace
       set: {metadata.namespace: other}
       expect: {findings: [{rule: kueue-queue-resolves, message: the LocalQueue team does not exist in other}]}
+    - name: a misspelt queue is offered those of its own namespace
+      state:
+        - {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: batch}, spec: {clusterQueue: all}}
+        - {apiVersion: kueue.x-k8s.io/v1beta2, kind: LocalQueue, metadata: {name: far, namespace: other}}
+      set: {metadata.labels: {kueue.x-k8s.io/queue-name: teams}}
+      expect: {findings: [{rule: kueue-queue-resolves, hint: "did you mean team? you can name batch, team; create it"}]}
     - name: a flavor has lost its topology
       state: [{<<: *flavor, metadata: {name: gpu}, spec: {topologyName: gone, nodeLabels: {product: h100}}}]
       expect: {findings: [{rule: kueue-queue-resolves, message: the Topology gone of the ResourceFlavor gpu}]}

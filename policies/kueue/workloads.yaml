@@ -93,7 +93,7 @@ spec:
       expression: variables.label.orValue('default')
     - name: localQueue
       description: The name of its ClusterQueue, as an optional.
-      expression: kueue.inputs.localQueues.get(object.metadata.namespace, variables.queueName)
+      expression: kueue.inputs.localQueues.get(object.metadata.namespace, variables.queueName).?clusterQueue
     - name: clusterQueue
       expression: kueue.inputs.clusterQueues.get(variables.localQueue.orValue(''))
     - name: flavorNames

@@ -57,8 +57,8 @@ spec:
       state: [{<<: *queue, status: {state: Closed}}]
       expect: {findings: [{rule: volcano-queue-open, message: is Closed}]}
     - name: an absent one
-      state: [{<<: *queue, metadata: {name: other}}]
-      expect: {findings: [{rule: volcano-queue-open, message: does not exist}]}
+      state: [{<<: *queue, metadata: {name: other}}, {<<: *queue, metadata: {name: shut}, status: {state: Closed}}]
+      expect: {findings: [{rule: volcano-queue-open, message: does not exist, hint: you can name other; name an open}]}
     - name: a clique cannot override the set's
       set: {"spec.template.cliques[0].annotations": {scheduling.grove.io/volcano-queue: other}}
       expect: {findings: [{rule: one-queue-per-set, message: "team, other"}]}

@@ -3,14 +3,14 @@ kind: Policy
 metadata: {name: grove-backends}
 spec:
   description: What each scheduler backend asks of a set.
-  imports: [grove-constraints as constraints, grove-sets as workload]
+  imports: [choices as choices, grove-constraints as constraints, grove-sets as workload]
   match: {resources: [workload.podCliqueSet]}
   inputs:
     - name: volcanoQueues
       resource: {apiVersion: scheduling.volcano.sh/v1beta1, kind: Queue, scope: Cluster}
       enabled: "'volcano' in params.scheduler.profiles"
       optional: true
-      projection: object.?status.?state.orValue('Open')
+      projection: "{'name': object.metadata.name, 'state': object.?status.?state.orValue('Open')}"
   functions:
     - name: volcanoQueueOf
       parameters: [metadata]
@@ -53,10 +53,12 @@ spec:
       when: workload.scheduler == 'volcano' && size(variables.queuesInUse) == 1
       skip: {when: size(inputs.volcanoQueues.list()) == 0, reason: no Volcano Queue in view}
       forEach: queue in variables.queuesInUse
-      expression: "inputs.volcanoQueues.get(queue).orValue(queue == 'default' ? 'Open' : '') == 'Open'"
-      message: the Volcano queue ${queue} ${inputs.volcanoQueues.get(queue).optMap(state, 'is ' + state).orValue('does not exist')}
+      expression: "inputs.volcanoQueues.get(queue).?state.orValue(queue == 'default' ? 'Open' : '') == 'Open'"
+      message: the Volcano queue ${queue} ${inputs.volcanoQueues.get(queue).optMap(it, 'is ' + it.state).orValue('does not exist')}
       fieldPath: metadata.annotations
-      hint: name an open queue in the annotation scheduling.grove.io/volcano-queue
+      hint: >-
+        ${choices.insteadOf(queue, inputs.volcanoQueues.list().map(other, other.state == 'Open', other.name))}name an open
+        queue in the annotation scheduling.grove.io/volcano-queue
 
     - id: backend-takes-constraints
       description: The volcano and lpx-scheduler backends refuse a set with constraints.
