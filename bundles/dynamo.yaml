@@ -13,5 +13,4 @@ spec:
     - ../policies/workloads/fit.yaml
     # For a copy or archive of an earlier grove, which lacks them.
     - ../policies/grove/lib/provider.yaml
-    - ../policies/grove/lib/names.yaml
     - ../policies/grove/generations/alpha.yaml

@@ -18,7 +18,6 @@ spec:
     - ../policies/workloads/guards.yaml
     # For a copy or archive of an earlier grove, which lacks them.
     - ../policies/grove/lib/provider.yaml
-    - ../policies/grove/lib/names.yaml
     - ../policies/grove/lib/forms.yaml
     - ../policies/grove/lib/order.yaml
     - ../policies/grove/generations/alpha.yaml

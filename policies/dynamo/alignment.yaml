@@ -10,9 +10,10 @@ spec:
     - grove-parameters as settings
     - grove-release as release
     - grove-topologies as topology
-    - grove-topology-names as names
     - lists as lists
   match: {resources: [graph.graph]}
+  inputs:
+    - {name: names, resource: generation.topology, projection: object.metadata.name}
   functions:
     - name: domainsOf
       parameters: [name]
@@ -45,7 +46,7 @@ spec:
       message: ${generation.topologyKind} ${reference.name} does not exist
       fieldPath: ${reference.path}
       hint: >-
-        ${choices.insteadOf(reference.name, names.existing)}create it
+        ${choices.insteadOf(reference.name, inputs.names.list().filter(name, topology.topologyExists(name)))}create it
         or correct the name; offline, give a well-formed one among the files, with --state or with --live
 
     - id: dynamo-domain-is-a-level

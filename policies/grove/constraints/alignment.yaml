@@ -12,9 +12,13 @@ spec:
     - grove-level-order as order
     - grove-sets as workload
     - grove-topologies as topology
-    - grove-topology-names as names
     - lists as lists
   match: {resources: [workload.podCliqueSet]}
+  inputs:
+    - {name: names, resource: generation.topology, projection: object.metadata.name}
+  variables:
+    - name: existing
+      expression: inputs.names.list().filter(name, topology.topologyExists(name))
   matchConditions:
     - {name: constrained, expression: constraints.constrained}
     - {name: not-a-plain-update, expression: oldObject == null || forms.repairing}
@@ -38,7 +42,7 @@ spec:
       message: the constraint on ${constraint.label} has no topologyName, and none to inherit
       fieldPath: ${constraint.path}
       hint: >-
-        add topologyName${size(names.existing) == 0 ? '' : ' (you can name ' + lists.aFewOf(names.existing) + ')'};
+        add topologyName${size(variables.existing) == 0 ? '' : ' (you can name ' + lists.aFewOf(variables.existing) + ')'};
         ${oldObject == null ? 'there is no default topology' : 'no update passes without it'}
       fix: "constraints.nameFix(grove.repairsEachConstraint ? constraints.unnamed : [constraint])"
 
@@ -57,7 +61,7 @@ spec:
       message: ${generation.topologyKind} ${topology.topologyName} does not exist
       fieldPath: "${constraints.constraints[0].path}${grove.namesTopologies ? '.topologyName' : ''}"
       hint: >-
-        ${grove.namesTopologies ? choices.insteadOf(topology.topologyName, names.existing) + 'create it or correct the name'
+        ${grove.namesTopologies ? choices.insteadOf(topology.topologyName, variables.existing) + 'create it or correct the name'
         : 'list its levels in the OperatorConfiguration'};
         offline, give a well-formed one among the files, with --state or with --live
 
