@@ -20,14 +20,14 @@ _REACH = 1 << 16
 Searched = dict[tuple[int, int], int]
 
 
-def without_secret_values(line: str, text: str, start: int, searched: Searched | None = None) -> str:
+def without_secret_values(line: str, text: str, start: int, searched: Searched) -> str:
     """The line begins at `start` in the text. It keeps its length, so that columns stay true.
 
     Calls on many lines of one text share `searched`, so that each need not climb past all its siblings.
     """
     own = _START.match(line)
     assert own
-    above = list(_keys_above(text, start, len(own[1]), {} if searched is None else searched))
+    above = list(_keys_above(text, start, len(own[1]), searched))
 
     def holds_secrets(key: str) -> bool:
         return key in ("stringData", "literals") or (key == "data" and _is_in_a_secret(text, start))

@@ -16,7 +16,7 @@ from typing import Any, BinaryIO
 
 from topoguard.problems import Location, Problem, TopoguardError
 from topoguard.yaml.boundary import require_allowed
-from topoguard.yaml.excerpts import without_secret_values
+from topoguard.yaml.excerpts import Searched, without_secret_values
 from topoguard.yaml.folders import unreadable
 
 MAX_FILE_BYTES = 1 << 30
@@ -82,8 +82,12 @@ class Source:
             last = len(self.text)
         last -= self.text.endswith("\r", first, last)
         line = self.text[first:last] if last - first <= _LONGEST_QUOTED_LINE else ""
-        shown = without_secret_values(line, self.text, first)
+        shown = without_secret_values(line, self.text, first, self._searched)
         return Location(self.name, number, start - first + 1, max(1, min(end, last) - start), shown)
+
+    @cached_property
+    def _searched(self) -> Searched:
+        return {}
 
     @cached_property
     def _lines_before_block(self) -> list[int]:
