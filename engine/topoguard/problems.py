@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import Literal
+
+from topoguard.records import record
 
 # The code of the one line about all that cannot matter to the rules.
 PASSED_OVER = "passed-over"
@@ -12,7 +13,7 @@ PASSED_OVER = "passed-over"
 _FEW, _FEW_BESIDE_A_GUESS = 20, 8
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Location:
     """A stretch of one line. Lines and columns count characters from 1; line 0 means the whole file."""
 
@@ -26,7 +27,7 @@ class Location:
         return f"{self.file}:{self.line}:{self.column}" if self.line else self.file
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Problem:
     """A reason why topoguard could not use some input."""
 
@@ -39,7 +40,7 @@ class Problem:
         return where + self.message + (f" ({self.hint})" if self.hint else "")
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Notice:
     """Something that a run did not check, or took for granted.
 

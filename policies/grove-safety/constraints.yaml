@@ -38,9 +38,16 @@ spec:
         workload.members.map(member, {'owner': member, 'below': '', 'fields': member.written, 'takes': true}) +
         workload.cliques.map(clique, {'owner': clique, 'below': '.spec', 'fields': clique.written.spec}) +
         workload.cliques.map(clique, {'owner': clique, 'below': '.spec.podSpec', 'fields': clique.pod})
+    - name: suspects
+      description: The keys in those places, without the right spelling where it belongs.
+      expression: |
+        constraintLike((object.spec.keys() +
+          ([object.spec.template] + workload.members.map(member, member.written))
+            .map(fields, fields.keys()).flatten().distinct().filter(key, key != 'topologyConstraint') +
+          workload.cliques.map(clique, clique.written.spec.keys() + clique.pod.keys()).flatten()).distinct())
     - name: strays
       expression: |
-        constraintLike(variables.places.map(place, place.fields.keys()).flatten().distinct()).map(key,
+        variables.suspects.map(key,
           variables.places.map(place, key in place.fields && !(has(place.takes) && key == 'topologyConstraint'),
             {'key': key, 'owner': place.owner, 'path': lists.fieldPath(place.owner.path + place.below, key)})).flatten()
     - name: setDomain

@@ -3,7 +3,7 @@ kind: Library
 metadata: {name: gang-placement}
 spec:
   description: Whether the gangs of any workload can start, and whether its running pods are where they should be.
-  imports: [placement-cluster as cluster, provided as provided, schedulers as schedulers]
+  imports: [cluster-nodes as nodes, placement-cluster as cluster, provided as provided, schedulers as schedulers]
   functions:
     - name: questionOf
       description: The `seat` is the queue, the node pool and the priority that the pods ask for, as far as they do.
@@ -37,13 +37,13 @@ spec:
         ['never', 'waits', 'unknown'].filter(word, answers.exists(each, each.verdict == word))[?0].orValue('fits')
   variables:
     - name: capacityKnown
-      description: Whether any Node reports its capacity.
-      expression: placing.hasCapacity(cluster.settings)
+      description: Whether any Node reports its capacity. With no Nodes or Pods, a run never loads placement.
+      expression: nodes.anyGiven && placing.hasCapacity(cluster.settings)
     - name: readsPods
       description: False in a `serve` that is not told to watch them.
       expression: cluster.inputs.pods.served() || cluster.inputs.pods.forbidden()
     - name: podsInView
-      expression: placing.hasPods(cluster.settings)
+      expression: (nodes.anyGiven || size(cluster.inputs.pods.list()) > 0) && placing.hasPods(cluster.settings)
     - name: namespace
       expression: object.metadata.?namespace.orValue('')
     - name: metadataKeys

@@ -9,7 +9,6 @@ spec:
     - gang-placement as placement
     - gang-waiting as waiting
     - nvlink-parts as nvlink
-    - placement-cluster as site
     - provided as provided
     - provided-users as users
     - schedulers as schedulers
@@ -19,7 +18,7 @@ spec:
   variables:
     - name: queuesKnown
       description: Whether any queues are in view that can refuse a gang with no Nodes to go by.
-      expression: schedulers.anyQueueKnown || placing.hasDivision(site.settings, provided.queues)
+      expression: schedulers.anyQueueKnown || provided.anyDivided
     - name: mayTell
       expression: |
         placement.capacityKnown || variables.queuesKnown || nvlink.mayClaim ||

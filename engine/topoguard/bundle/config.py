@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -15,6 +15,7 @@ from topoguard.bundle.sources import read_file
 from topoguard.core.enforcement import Objects, Stage, Waiver
 from topoguard.kube.fields import FieldPath
 from topoguard.problems import Location, Problem, TopoguardError
+from topoguard.records import record
 from topoguard.yaml.boundary import CONFIG_NAMES, require_allowed, upward, work_tree_of
 from topoguard.yaml.documents import Document, parse_documents
 
@@ -56,7 +57,7 @@ def _nearest(path: str) -> Path | None:
     return None
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Config:
     """`spec` is one file's own. The other members take in the configs that it extends."""
 

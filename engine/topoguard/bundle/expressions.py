@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from topoguard import cel
@@ -12,13 +12,14 @@ from topoguard.cel import CelError, Environment, Program
 from topoguard.core.frame import Template
 from topoguard.kube.fields import FieldPath
 from topoguard.problems import Location, Problem
+from topoguard.records import record
 from topoguard.yaml.documents import Document
 
 _STRING_OR_BRACE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[{}]""")
 _OPENING = re.compile(r"\$?\$\{")
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Site:
     """A place in a document. `offset` is where an expression starts within the text there."""
 
@@ -39,7 +40,7 @@ class Site:
         return self.document.locate_in_text(self.path, self.offset + offset, length)
 
 
-@dataclass
+@record()
 class Workshop:
     """What one compilation gathers: every problem, and every expression with its place."""
 

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from topoguard.bundle import builtin
 from topoguard.bundle.sources import Bundle, Faulty, load_bundle
 from topoguard.bundle.versions import satisfies
 from topoguard.problems import Location, Notice, Problem, TopoguardError, choices, in_file_order
+from topoguard.records import record
 from topoguard.version import __version__
 
 OCI = "oci://"
@@ -39,7 +40,7 @@ class Detection(NamedTuple):
     saw_objects: bool
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Wanted:
     """A reference, the folder that a path in it starts from, and what it is pinned to."""
 
@@ -79,7 +80,7 @@ class Wanted:
             raise self.problem(str(error)) from None
 
 
-@dataclass
+@record()
 class Selection:
     """`bundles` come after those they build on. Only the `active` ones' policies are evaluated."""
 

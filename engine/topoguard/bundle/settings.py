@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 from topoguard.bundle import builtin
 from topoguard.bundle.config import Config
 from topoguard.bundle.plugin import Plugin
 from topoguard.bundle.selection import Pulled, Wanted
+from topoguard.records import record
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Settings:
     """The config, and what the command line lays over it. `refs` replace the config's bundles."""
 

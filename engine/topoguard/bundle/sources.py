@@ -6,7 +6,6 @@ import hashlib
 import json
 import os
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -16,6 +15,7 @@ from topoguard.core.rules import BundleId
 from topoguard.kube.fields import FieldPath, value_at
 from topoguard.kube.kinds import API_VERSION
 from topoguard.problems import Location, Problem, TopoguardError, did_you_mean
+from topoguard.records import record
 from topoguard.yaml.boundary import require_allowed
 from topoguard.yaml.documents import Document, parse_documents
 from topoguard.yaml.folders import find_files
@@ -31,7 +31,7 @@ _OWN_KINDS = ("Bundle", "Config", "Test", *_UNIT_KINDS)
 MAX_FILE_BYTES = 16 << 20
 
 
-@dataclass(frozen=True, eq=False)
+@record(frozen=True, eq=False)
 class Unit:
     """A policy or a library."""
 
@@ -59,7 +59,7 @@ class Unit:
         return [each for each in references if each and not isinstance(each, str)]
 
 
-@dataclass(frozen=True, eq=False)
+@record(frozen=True, eq=False)
 class Bundle:
     """Policies given with no manifest make a bundle too, at version 0.0.0."""
 

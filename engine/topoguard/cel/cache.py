@@ -32,7 +32,7 @@ def load(key: bytes) -> Any:
             checksum, body = file.read(_CHECKSUM_SIZE), file.read()
     except (OSError, RuntimeError):
         return None
-    return marshal.loads(body) if hashlib.sha256(key + body).digest() == checksum else None
+    return marshal.loads(body) if _checksum(key, body) == checksum else None
 
 
 def store(key: bytes, value: Any) -> None:
@@ -43,9 +43,13 @@ def store(key: bytes, value: Any) -> None:
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         partial = entry.with_suffix(f".{os.getpid()}")
         with os.fdopen(os.open(partial, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-            file.write(hashlib.sha256(key + body).digest() + body)
+            file.write(_checksum(key, body) + body)
         partial.replace(entry)
         _prune(entry.parent)
+
+
+def _checksum(key: bytes, body: bytes) -> bytes:
+    return hashlib.sha256(key + hashlib.sha256(body).digest()).digest()
 
 
 @functools.cache

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from datetime import date
-from functools import partial
 
 from topoguard.commands.notices import (
     about_documents,
@@ -14,7 +13,6 @@ from topoguard.commands.notices import (
     unselected_bundles,
     unselected_policies,
 )
-from topoguard.commands.parallel import run_in_shares
 from topoguard.core.defaulting import unsaid
 from topoguard.core.engine import Engine
 from topoguard.core.results import FILE_RULES, SCHEMA_RULES, Request, Result
@@ -38,8 +36,7 @@ def report_on(
     progress: Progress | None,
     strict: bool,
 ) -> Report:
-    run = engine.run if workspace.live else partial(run_in_shares, engine)
-    results = run([request for request, _ in subjects], today, progress)
+    results = engine.run([request for request, _ in subjects], today, progress)
     entries = [
         each for each in entries_of(engine, subjects, results, today) if workspace.judges(each.document)
     ]

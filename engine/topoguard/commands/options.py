@@ -6,7 +6,7 @@ import functools
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from datetime import date
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +19,7 @@ from topoguard.commands.confinement import config_for, confined_by
 from topoguard.core import engine
 from topoguard.core.results import Unreadable
 from topoguard.problems import Problem, TopoguardError
+from topoguard.records import record
 from topoguard.report.terminal import printable, show_problems
 from topoguard.sources.inputs import Inputs
 from topoguard.sources.known_kinds import KnownKinds
@@ -109,7 +110,7 @@ _NEED_A_PATH = "--base and --prune need a PATH"
 _ONE_CLUSTER = "give the folder of one overlay, or pipe in the output of helm template for one release"
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class State:
     """Where the objects that exist already come from."""
 

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 import pickle
+from collections.abc import Hashable
 from typing import Any
 
 from topoguard.cel import Optional, Scope, to_json
-from topoguard.cel.budget import spend
+from topoguard.cel.budget import SHORT_TEXT, spend
 
 
-def key_of(scope: Scope, value: Any) -> bytes:
-    """The same bytes for the same value, paid for as they are made. They are never read back."""
-    return bytes(_Writer(scope, value).meter.written)
+def key_of(scope: Scope, arguments: tuple[Any, ...]) -> Hashable:
+    """The same for the same values, and paid for as it is made."""
+    for each in arguments:
+        if type(each) is not str or len(each) >= SHORT_TEXT:
+            return bytes(_Writer(scope, arguments).meter.written)
+    return arguments
 
 
 def plain(scope: Scope, value: Any) -> Any:

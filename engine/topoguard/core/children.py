@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from topoguard.cel import CelError
@@ -10,9 +10,10 @@ from topoguard.core.call_keys import plain
 from topoguard.core.frame import Frame
 from topoguard.core.results import Finding, Request
 from topoguard.kube.fields import FieldPath, Json, parse_path, value_at
+from topoguard.records import record
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Child:
     object: Json
     # By a field of the child, where the parent has it. The longest that matches counts.

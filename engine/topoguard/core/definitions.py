@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
 from topoguard.cel import Program
 from topoguard.kube.kinds import Query
+from topoguard.records import record
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class Definition:
     """A variable or a function. A shared one reads no request, so the view can remember its value."""
 
@@ -45,7 +46,7 @@ class Input:
         return f"inputs.{self.name}"
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class Names:
     """What `variables`, `inputs` or a library's alias stands for. A program is linked to its own."""
 

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from datetime import date
 from fnmatch import fnmatchcase
 from functools import cached_property
@@ -17,12 +16,13 @@ from topoguard.kube.fields import value_at
 from topoguard.kube.kinds import Query, Resource
 from topoguard.kube.labels import NAME_LABEL, Requirement, all_hold
 from topoguard.problems import Location, Problem, did_you_mean
+from topoguard.records import record
 
 # The labels of a Namespace, or None if it is not in view.
 NamespaceLabels = Callable[[str], Mapping[str, Any] | None]
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Objects:
     """Those that all of these select. The first three hold patterns."""
 
@@ -58,7 +58,7 @@ class Objects:
         )
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Waiver:
     """One of the config's exceptions. It holds through the day that it expires, in UTC."""
 
@@ -100,7 +100,7 @@ def _literal_ends(pattern: str) -> tuple[str, str]:
     return pieces[0], pieces[-1][::-1]
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Stage:
     """A mode for some rules on some objects. With neither `rules` nor `bundles`, for every rule."""
 
@@ -114,7 +114,7 @@ class Stage:
         return not (self.rules or self.bundles)
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Enforcement:
     waivers: Sequence[Waiver] = ()
     # The last that applies to a finding decides.

@@ -6,7 +6,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import date
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any
 
 from topoguard.cel import NONE, CelError, Program, to_json
@@ -38,6 +38,7 @@ from topoguard.kube.kinds import Ref, kind_of, ref_of
 
 # Outputs can feed other outputs; a chain longer than this is a loop.
 _MAX_ROUNDS = 25
+_MAX_KINDS = 1000
 
 
 class Evaluator:
@@ -46,6 +47,7 @@ class Evaluator:
     def __init__(self, rules: RuleSet, world: World) -> None:
         self.rules, self.world = rules, world
         self.view = View(rules, world)
+        self._candidates = lru_cache(_MAX_KINDS)(rules.candidates)
 
     def store(self, ref: Ref, obj: Json | None) -> set[ReadKey]:
         """An object changed, or with None is gone. Returns the read keys that this touches."""
@@ -56,7 +58,7 @@ class Evaluator:
         if request.policy:
             return [each for each in self.rules.policies if each.standalone and each.name == request.policy]
         resource = self.view.resource(request.subject)
-        return [policy for policy in self.rules.policies if policy.selects(request, resource)]
+        return [policy for policy in self._candidates(resource) if policy.selects(request, resource)]
 
     def evaluate(
         self, request: Request, today: date | None, desires: bool = False, traced: Collection[Program] = ()

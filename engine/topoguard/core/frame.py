@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from functools import partial
 from typing import Any, Protocol
 
 from topoguard.cel import DEFAULT_BUDGET, CelError, Program, Scope, to_json, type_name
@@ -31,7 +32,7 @@ class Surroundings(Protocol):
     def table(self, declared: Input, resource: Resource | None = None) -> Table: ...
     def load(self, table: Table) -> None: ...
     def withhold(self, table: Table) -> Table: ...
-    def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: bytes) -> Memo: ...
+    def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: Hashable) -> Memo: ...
     def discovered(self, resource: Resource) -> Resource: ...
     def resource(self, obj: Json) -> Resource: ...
 
@@ -58,7 +59,8 @@ class Frame(Scope):
             value = self.request.as_review(self.view.resource)
         else:
             raise KeyError(key)
-        return self.setdefault(key, value)
+        self[key] = value
+        return value
 
     def __enter__(self) -> Frame:
         return self
@@ -87,45 +89,31 @@ class Frame(Scope):
             self.trace.parts.append(frame.trace)
         return frame
 
+    def runner(self, program: Program) -> Callable[..., Any]:
+        """As `program.run`, except that it shows in a trace."""
+        return partial(_traced, program) if self.trace and program in self.trace.wanted else program.run
+
     def run(self, program: Program, *arguments: Any) -> Any:
-        """Unlike `program.run`, it shows in a trace."""
-        if not self.trace or program not in self.trace.wanted:
-            return program.run(self, *arguments)
-        earlier, self.reads.keys = self.reads.keys, set()
-        try:
-            value = program.run(self, *arguments)
-        except CelError as error:
-            value = error
-        self._note(program, arguments, value, self.reads.keys)
-        earlier |= self.reads.keys
-        self.reads.keys = earlier
-        return _unless_error(value)
+        return self.runner(program)(self, *arguments)
 
-    def holds(self, program: Program, *arguments: Any) -> bool:
+    def holds(self, program: Program) -> bool:
         """As `run`, for what must give true or false."""
-        value = self.run(program, *arguments) if self.trace else program.run(self, *arguments)
-        return value is True or truth(value)
-
-    def attempt(self, definition: Definition, *arguments: Any) -> Any:
-        """The value or the error, on a budget of its own: a runaway then costs once, not once per reader."""
-        self.refuel()
-        try:
-            return self.run(definition.program, *arguments)
-        except CelError as error:
-            return error
+        value = self.runner(program)(self)
+        return value is True or (value is not False and truth(value))
 
     def shared(self, definition: Definition, *arguments: Any) -> Any:
         """The value of what reads no request, computed once per change to what it does read."""
-        memo = self.view.memo(definition, arguments, key_of(self, arguments) if arguments else b"")
+        memo = self.view.memo(definition, arguments, arguments and key_of(self, arguments))
         for table in memo.credited:
-            self._credit(table)
+            if table not in self.credited:
+                self._credit(table)
         if arguments and memo not in self.reads.memos:
             # Charged whether or not it was remembered, so that a verdict never depends on the cache.
             self.fuel -= memo.cost
         if memo.keys or arguments:
             self.reads.memos.add(memo)
         if self.trace and definition.program in self.trace.wanted:
-            self._note(definition.program, arguments, memo.value, memo.keys)
+            _note(self, definition.program, arguments, memo.value, memo.keys)
         return _unless_error(memo.value)
 
     def open(self, source: Input, kind: Resource | None = None) -> Table:
@@ -145,7 +133,7 @@ class Frame(Scope):
             self.view.load(table)
         if whole and table.errors:
             raise CelError(min(table.errors.values()))
-        if whole:
+        if whole and table not in self.credited:
             self._credit(table)
 
     def refuel(self) -> None:
@@ -192,17 +180,29 @@ class Frame(Scope):
 
     def _credit(self, table: Table) -> None:
         """It lasts for the frame, since what is made from an input is as large as the input."""
-        if table not in self.credited:
-            self.credited += (table,)
-            self.budget += _FUEL_PER_OBJECT * len(table.rows)
-            self.fuel += _FUEL_PER_OBJECT * len(table.rows)
+        self.credited += (table,)
+        self.budget += _FUEL_PER_OBJECT * len(table.rows)
+        self.fuel += _FUEL_PER_OBJECT * len(table.rows)
 
-    def _note(
-        self, program: Program, arguments: tuple[Any, ...], value: Any, keys: Iterable[ReadKey]
-    ) -> None:
-        assert self.trace
-        reads = {key: key.value() for key in keys if isinstance(key, TableRead)}
-        self.trace.steps.append(Step(program, arguments, value, reads))
+
+def _traced(program: Program, frame: Frame, *arguments: Any) -> Any:
+    earlier, frame.reads.keys = frame.reads.keys, set()
+    try:
+        value = program.run(frame, *arguments)
+    except CelError as error:
+        value = error
+    _note(frame, program, arguments, value, frame.reads.keys)
+    earlier |= frame.reads.keys
+    frame.reads.keys = earlier
+    return _unless_error(value)
+
+
+def _note(
+    frame: Frame, program: Program, arguments: tuple[Any, ...], value: Any, keys: Iterable[ReadKey]
+) -> None:
+    assert frame.trace
+    reads = {key: key.value() for key in keys if isinstance(key, TableRead)}
+    frame.trace.steps.append(Step(program, arguments, value, reads))
 
 
 class _Members(dict[str, Any]):
@@ -215,12 +215,20 @@ class _Members(dict[str, Any]):
     def __missing__(self, name: str) -> Any:
         definition, frame = self.definitions[name], self.frame
         if definition.shared:
-            frame.known[definition] = frame.shared(definition)
-        elif definition not in frame.known:
-            spent = frame.budget - frame.fuel
-            frame.known[definition] = frame.attempt(definition)
-            frame.fuel = frame.budget - spent
-        value = self[name] = _unless_error(frame.known[definition])
+            value = frame.known[definition] = frame.shared(definition)
+        elif definition in frame.known:
+            value = _unless_error(frame.known[definition])
+        else:
+            # On a budget of its own: a runaway then costs once, not once per reader.
+            spent, frame.fuel = frame.budget - frame.fuel, frame.budget
+            try:
+                value = frame.known[definition] = frame.runner(definition.program)(frame)
+            except CelError as error:
+                frame.known[definition] = error
+                raise
+            finally:
+                frame.fuel = frame.budget - spent
+        self[name] = value
         return value
 
 

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 from topoguard.cel import CelError, to_json, type_name
 from topoguard.cel.budget import spend
-from topoguard.core.frame import Frame
+from topoguard.core.frame import Frame, truth
 from topoguard.core.results import (
     INHERITED,
     NO_REQUESTER,
@@ -56,7 +56,7 @@ class NativePolicy(Policy):
     def judge(self, scope: Frame, result: Result) -> None:
         due = self._due[scope.request.operation]
         try:
-            if due and scope.all_hold(self.match_conditions):
+            if due and (not self.match_conditions or scope.all_hold(self.match_conditions)):
                 run_rules(self, due, scope, result)
         except CelError as error:
             finding = self.broken(self.name, self.locate, error, gravest(rule.severity for rule in due))
@@ -66,7 +66,7 @@ class NativePolicy(Policy):
 
 def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Result) -> None:
     for rule in rules:
-        scope.refuel()
+        scope.fuel = scope.budget
         findings: list[Finding] = []
         if rule.reads_requester and result.request.operation == "AUDIT":
             result.skipped.append(Skip(rule.id, NO_REQUESTER))
@@ -80,7 +80,11 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
                     Skip(rule.id, reason, rule.skip_hint if reason == rule.skip_reason else "")
                 )
                 continue
-            _collect(policy, rule, scope, findings)
+            if not rule.for_each:
+                if not scope.holds(rule.expression):
+                    findings.append(_finding(policy, rule, scope))
+            elif (items := scope.runner(rule.for_each)(scope)) != []:
+                _collect(policy, rule, scope, items, findings)
         except CelError as error:
             findings.append(policy.broken(rule.id, rule.locate, error, rule.severity))
         if not findings:
@@ -91,16 +95,12 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
         result.findings += findings
 
 
-def _collect(policy: Policy, rule: Rule, scope: Frame, findings: list[Finding]) -> None:
-    if not rule.for_each:
-        if not scope.holds(rule.expression):
-            findings.append(_finding(policy, rule, scope))
-        return
-    items = scope.run(rule.for_each)
-    if not isinstance(items, list | dict):
+def _collect(policy: Policy, rule: Rule, scope: Frame, items: Any, findings: list[Finding]) -> None:
+    if not isinstance(items, (list, dict)):
         raise CelError(f"forEach must give a list or a map, not {type_name(items)}")
+    test = scope.runner(rule.expression)
     for item in items:
-        if not scope.holds(rule.expression, item):
+        if (value := test(scope, item)) is not True and not truth(value):
             findings.append(_finding(policy, rule, scope, item))
 
 

@@ -2,26 +2,27 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Collection, Hashable, Mapping
+from dataclasses import field
 from typing import Any
 
 from topoguard.cel import CelError, Program
 from topoguard.core.definitions import Definition
 from topoguard.core.tables import Table, TableRead
 from topoguard.kube.kinds import Kind, Ref
+from topoguard.records import record
 
 # What a change can touch: part of an input, a whole object, or the watch of a kind.
 ReadKey = TableRead | Ref | Kind
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class Memo:
     """The value, or the error, of a shared variable or a cached function call."""
 
     definition: Definition
     arguments: tuple[Any, ...]
-    arguments_key: bytes
+    arguments_key: Hashable
     value: Any
     keys: frozenset[ReadKey]
     cost: int
@@ -33,7 +34,7 @@ class Memo:
         return same and repr(self.value) == repr(earlier.value)
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Reads:
     keys: set[ReadKey] = field(default_factory=set)
     memos: set[Memo] = field(default_factory=set)
@@ -42,7 +43,7 @@ class Reads:
         return frozenset(self.keys).union(*(memo.keys for memo in self.memos))
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Step:
     """One run of an expression. `value` may be its error."""
 
@@ -52,7 +53,7 @@ class Step:
     reads: Mapping[TableRead, Any]
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Trace:
     """The runs of the `wanted` programs, in order. Each of its `parts` ran with other `names`."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Literal
 
 from topoguard.cel import CelAbort
@@ -13,6 +13,7 @@ from topoguard.kube.fields import Edit, FieldPath, Json
 from topoguard.kube.kinds import API_VERSION, Kind, Query, Ref, Resource, ref_of
 from topoguard.kube.refusals import Refusal
 from topoguard.problems import Location, Notice
+from topoguard.records import record
 from topoguard.wording import a_few_of
 
 Operation = Literal["CREATE", "UPDATE", "DELETE", "CONNECT", "AUDIT"]
@@ -36,7 +37,7 @@ class Forbidden(Unreadable):
     namespaced = False
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Request:
     """As in admission, a DELETE has only `old_object`. `review` is the AdmissionRequest, if there is one."""
 
@@ -80,7 +81,7 @@ class Request:
         return not after or new | ignored == old | ignored
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Finding:
     """A failed rule, or a broken one. `location` is the field's; `origin` is a broken rule's own."""
 
@@ -186,7 +187,7 @@ def counterparts(
     return found
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Skip:
     rule: str
     reason: str
@@ -222,7 +223,7 @@ NO_REQUESTER = "a stored object has no request.userInfo"
 MALFORMED = Skip("all rules", "a field is missing or has the wrong type")
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Condition:
     """`case` is the position of the case that matched, or None if the condition is broken."""
 
@@ -240,7 +241,7 @@ class Condition:
         return not (self.healthy or self.transient)
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Output:
     """An object that should exist. With an `owner`, one that exists without that owner is left alone."""
 
@@ -251,7 +252,7 @@ class Output:
     update: Literal["Patch", "Recreate"]
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Desired:
     """What the reconciler should leave. Whatever is not mentioned stays as it is."""
 
@@ -264,7 +265,7 @@ class Desired:
     trace: Trace | None = field(default=None, repr=False)
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Withheld:
     """What each part of a Desired could not read: by type and healthy status, by field, and by object."""
 
@@ -273,7 +274,7 @@ class Withheld:
     outputs: dict[Ref, set[Query]] = field(default_factory=dict)
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Result:
     request: Request
     findings: list[Finding] = field(default_factory=list)

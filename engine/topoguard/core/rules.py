@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
@@ -19,12 +19,13 @@ from topoguard.kube.kinds import Kind, Query, Resource, kind_of
 from topoguard.kube.schema import Schema
 from topoguard.kube.shapes import misfits
 from topoguard.problems import Location, Notice
+from topoguard.records import record
 
 # Finding a position means parsing the file again, so it waits until one is shown.
 Locator = Callable[[], Location]
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class Rule:
     id: str
     severity: Severity
@@ -56,7 +57,7 @@ def reads_requester(programs: Iterable[Program]) -> bool:
     return any(path[:2] == ("request", "userInfo") for each in programs for path, _ in each.paths)
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class Case:
     when: Program | None
     status: str
@@ -65,7 +66,7 @@ class Case:
     transient: bool = False
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class ConditionRule:
     type: str
     healthy: str
@@ -74,7 +75,7 @@ class ConditionRule:
     locate: Locator
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class OutputRule:
     """Computes objects of `query`, or fields of the subject's status when there is no query."""
 
@@ -87,7 +88,7 @@ class OutputRule:
     locate: Locator
 
 
-@dataclass(eq=False, kw_only=True)
+@record(eq=False, kw_only=True)
 class Policy(ABC):
     """A policy in any format. A standalone one is evaluated once, on its inputs alone."""
 
@@ -144,14 +145,14 @@ class Policy(ABC):
         return finding
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class BundleId:
     name: str
     version: str
     digest: str
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Observation:
     """The values, by dotted name, that some object in view has for parameters."""
 
@@ -168,7 +169,7 @@ class Exposed(NamedTuple):
     resources: Mapping[str, Sequence[Resource]]
 
 
-@dataclass(eq=False, frozen=True)
+@record(eq=False, frozen=True)
 class RuleSet:
     """The selected bundles with their parameters filled in."""
 
@@ -197,6 +198,10 @@ class RuleSet:
     enforcement: Enforcement = field(default_factory=Enforcement)
     # Such as which version was detected, or a parameter that was set against what was observed.
     notices: Sequence[Notice] = ()
+
+    def candidates(self, resource: Resource) -> list[Policy]:
+        """Without those that name only other kinds."""
+        return [policy for policy in self.policies if not policy.resources or policy.concerns(resource)]
 
     def fits_exactly(self, obj: Json | None) -> bool:
         return not obj or all(shape.fits(obj, strictly=True) for shape in self.shapes.get(kind_of(obj), ()))

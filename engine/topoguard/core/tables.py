@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from topoguard.core.definitions import Input
 from topoguard.kube.fields import Json, value_at
 from topoguard.kube.kinds import Query
+from topoguard.records import record
 
 # A namespace and a name.
 Key = tuple[str, str]
@@ -16,7 +16,7 @@ Key = tuple[str, str]
 Follower = Callable[[Key, Any], Iterable[Hashable]]
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Row:
     value: Any
     # Each is an index's name and a key in it.
@@ -107,7 +107,7 @@ class Table:
         return touched
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class TableRead:
     """Any read of a table. Alone it stands for the table's state: loaded, served, and free of errors."""
 
@@ -117,7 +117,7 @@ class TableRead:
         return self.table.served
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class OneObject(TableRead):
     key: Key
 
@@ -125,13 +125,13 @@ class OneObject(TableRead):
         return self.table.rows.get(self.key)
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class AllObjects(TableRead):
     def value(self) -> list[Any]:
         return self.table.listing()
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class IndexEntry(TableRead):
     index: str
     key: str
@@ -140,7 +140,7 @@ class IndexEntry(TableRead):
         return self.table.values(self.table.index.get((self.index, self.key), ()))
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class PickedKey(TableRead):
     path: tuple[str, ...]
 
@@ -148,7 +148,7 @@ class PickedKey(TableRead):
         return self.table.pick([self.path])
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class DerivedPart(TableRead):
     """As a follower of the table names it."""
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Hashable, Iterable, Iterator
 from typing import Any
 
 from topoguard.cel import DEFAULT_BUDGET, CelError
@@ -42,8 +42,8 @@ class View:
         self.preparer = Preparer(rules, world, self.resource)
         self._tables: dict[tuple[Input, Kind | None], Table] = {}
         self._by_kind: dict[Kind, list[Table]] = {}
-        self._memos: dict[tuple[Definition, bytes], Memo] = {}
-        self._memos_by_read: dict[ReadKey, set[tuple[Definition, bytes]]] = {}
+        self._memos: dict[tuple[Definition, Hashable], Memo] = {}
+        self._memos_by_read: dict[ReadKey, set[tuple[Definition, Hashable]]] = {}
         # By the identity of each object, which is kept so that no other can get that.
         self._projected: dict[Input, dict[int, tuple[Json, Key, Row | None]]] = {}
         self.shares_projections = False
@@ -136,13 +136,16 @@ class View:
             table.loaded = False
         return self._touch(map(TableRead, tables))
 
-    def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: bytes = b"") -> Memo:
+    def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: Hashable = ()) -> Memo:
         """A value that depends on inputs alone is computed once per change to what it read."""
         name = (definition, arguments_key)
         if known := self._memos.get(name):
             return known
         with Frame(self, Request("AUDIT")) as frame:
-            value = frame.attempt(definition, *arguments)
+            try:
+                value = definition.program.run(frame, *arguments)
+            except CelError as error:
+                value = error
             cost = max(DEFAULT_BUDGET - frame.fuel, _LEAST_MEMO_COST)
         memo = Memo(definition, arguments, arguments_key, value, frame.reads.all_keys(), cost, frame.credited)
         if isinstance(value, Unreadable):

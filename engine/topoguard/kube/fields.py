@@ -5,8 +5,10 @@ from __future__ import annotations
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any, Literal
+
+from topoguard.records import record
 
 Json = dict[str, Any]
 FieldPath = tuple[str | int, ...]
@@ -57,7 +59,7 @@ def has_step(parent: Any, step: str | int) -> bool:
     return isinstance(parent, dict) and step in parent
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Edit:
     """`set` creates missing parent maps, and appends at a list's length.
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from topoguard.kube.fields import Json
+from topoguard.records import record
 
 # Of topoguard's own documents.
 API_VERSION = "topoguard.io/v1"
@@ -111,7 +112,7 @@ class Templates(NamedTuple):
     text: str
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Resource:
     """A kind as the API serves it. `version` is the one to ask a cluster for."""
 
@@ -171,7 +172,7 @@ DEFINITIONS = Resource.of("apiextensions.k8s.io/v1", "CustomResourceDefinition")
 CONFIG_MAPS = Resource.of("v1", "ConfigMap")
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Query:
     """The objects of a kind, narrowed to a namespace or a name when those are not empty."""
 

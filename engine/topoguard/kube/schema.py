@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from topoguard.kube.fields import FieldPath, Json
+from topoguard.records import record
 
 NULL = type(None)
 TYPES: dict[str, tuple[str, tuple[type, ...]]] = {
@@ -29,7 +30,7 @@ def is_int32(value: int) -> bool:
     return -(2**31) <= value < 2**31
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Schema:
     called: str
     types: tuple[type, ...]

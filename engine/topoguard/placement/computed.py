@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import re
-from typing import Any, Self
+from collections.abc import Callable
+from functools import cache
+from typing import Any, Self, get_args
 
 import msgspec
 
 from topoguard.kube.fields import Json
 from topoguard.problems import did_you_mean
 
-_FLAT = frozenset({str, int, bool, dict})
 _FAULT = re.compile(r"(.*?)(?: - at `\$(.*)`)?", re.DOTALL)
 _UNKNOWN = re.compile("Object contains unknown field `(.*)`", re.DOTALL)
 
@@ -24,18 +25,33 @@ class Computed(msgspec.Struct, frozen=True, forbid_unknown_fields=True, rename="
         except msgspec.ValidationError as error:
             raise ValueError(_worded(cls, str(error))) from None
 
-    def as_map(self) -> Json:
-        """With the defaults filled in, and without what is None."""
-        pairs = zip(self.__struct_encode_fields__, msgspec.structs.astuple(self), strict=True)
-        return {
-            key: value if type(value) in _FLAT else _plain(value) for key, value in pairs if value is not None
-        }
+    @classmethod
+    def filled(cls, value: Json) -> Json:
+        """Of a map that `read` takes: with the defaults filled in, and without what is None."""
+        defaults, inner = _layout(cls)
+        if None in value.values():
+            value = {key: each for key, each in value.items() if each is not None}
+        filled = defaults | value
+        for key in inner.keys() & value if inner else ():
+            fill, each = inner[key], value[key]
+            filled[key] = list(map(fill, each)) if type(each) is list else fill(each)
+        return filled
 
 
-def _plain(value: Any) -> Any:
-    if type(value) is list and value and isinstance(value[0], Computed):
-        return [each.as_map() for each in value]
-    return value.as_map() if isinstance(value, Computed) else value
+@cache
+def _layout(model: type[Computed]) -> tuple[Json, dict[str, Callable[[Json], Json]]]:
+    """Its defaults, and what fills each field that holds another."""
+    defaults, inner = {}, dict[str, Callable[[Json], Json]]()
+    for field in msgspec.structs.fields(model):
+        default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
+        if default not in (None, msgspec.NODEFAULT):
+            defaults[field.encode_name] = default
+        held = field.type
+        while arguments := get_args(held):
+            held = arguments[0]
+        if isinstance(held, type) and issubclass(held, Computed):
+            inner[field.encode_name] = held.filled
+    return defaults, inner
 
 
 def _worded(model: type[Computed], error: str) -> str:

@@ -3,13 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
 from topoguard.cel import CelError, Scope
 from topoguard.core.call_keys import plain
-from topoguard.kube.fields import Json
+from topoguard.kube.fields import Json, parse_path, value_at
 from topoguard.placement.computed import Computed
 
 Count = Annotated[int, Meta(ge=0)]
@@ -198,11 +200,16 @@ class Gang(Computed, frozen=True, kw_only=True):
 def checked(model: type[Computed], scope: Scope, kind: str, value: Any) -> list[Json]:
     """One or a list of them, with every default filled in."""
     given = plain(scope, value if isinstance(value, list) else [value])
-    filled = [{"kind": kind} | each if model is Topology and type(each) is dict else each for each in given]
+    named = [{"kind": kind} | each if model is Topology and type(each) is dict else each for each in given]
     try:
-        return [model.read(each).as_map() for each in filled]
+        for each in named:
+            model.read(each)
     except ValueError as error:
         raise CelError(f"what is provided for {kind} is not a {model.__name__.lower()}: {error}") from None
+    return list(map(model.filled, named))
+
+
+as_gangs, as_topologies = partial(checked, Gang), partial(checked, Topology)
 
 
 def parts_of(gang: Json) -> Iterator[Json]:
@@ -210,3 +217,15 @@ def parts_of(gang: Json) -> Iterator[Json]:
     yield gang
     for part in gang["parts"]:
         yield from parts_of(part)
+
+
+def pod_specs(obj: Json, gangs: list[Json]) -> list[Json]:
+    """Each once, and as it is written if it is written whole."""
+    found: dict[str, Json] = {}
+    for pods in (part["pods"] for gang in gangs for part in parts_of(gang) if "pods" in part):
+        path, written = pods.get("path", ""), None
+        with suppress(ValueError):
+            written = value_at(obj, parse_path(path)) if path else None
+        spec = written if isinstance(written, dict) and "containers" in written else pods["spec"]
+        found.setdefault(path or pods["name"], {"name": pods["name"], "path": path, "spec": spec})
+    return list(found.values())

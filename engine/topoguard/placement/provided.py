@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -12,16 +11,18 @@ from topoguard.cel import CelError, Function
 from topoguard.core.children import Child, children_in
 from topoguard.core.definitions import Definition, Names
 from topoguard.core.frame import Frame
-from topoguard.kube.fields import Json, format_path, parse_path, value_at
+from topoguard.kube.fields import Json, format_path, parse_path
 from topoguard.kube.kinds import API_VERSION, Kind, Resource, kind_of
 from topoguard.placement import PROVIDED
-from topoguard.placement.gangs import Gang, Topology, checked, parts_of
+from topoguard.placement.lazy import lazy
 
 if TYPE_CHECKING:
     from topoguard.bundle.namespaces import Linker, Namespace, Provider
     from topoguard.bundle.plugin import Providers
     from topoguard.bundle.sources import Unit
 
+_HAS_DIVIDED_ACCOUNTS = "each.?division.orValue(null) != null && size(each.accounts[0].list()) > 0"
+_as_gangs = lazy("gangs:as_gangs")
 _WITH_PATHS = ("parts", "pods", "admission", "sets", "holds", "refusals")
 
 
@@ -37,7 +38,7 @@ def provided(find: Providers, linker: Linker) -> tuple[Unit, Namespace]:
         value, is_whole = f"providers.p{number}", not (fallback or resource.only)
         kinds["gangs" if what == "children" else what].append(resource)
         if what == "queues":
-            queues.append(f"placing.queues({value})")
+            queues.append(value)
             continue
         if what == "topologies":
             topologies.append(f"asTopologies({text_of(resource.kind)}, {value})")
@@ -55,7 +56,8 @@ def provided(find: Providers, linker: Linker) -> tuple[Unit, Namespace]:
     ]
     expressions = {
         "gangs": " : ".join([*choices, "[]"]),
-        "queues": f"[{', '.join(queues)}]",
+        "queues": f"[{', '.join(queues)}].map(each, placing.queues(each))",
+        "anyDivided": f"[{', '.join(queues)}].exists(each, {_HAS_DIVIDED_ACCOUNTS})",
         "podSpecs": "podSpecsOf(object, variables.gangs)",
         "topologies": " + ".join(topologies),
     }
@@ -96,7 +98,8 @@ def _gangs_of_children(provided: Mapping[str, Definition], scope: Frame, value: 
             for gang in provided["gangs"].program.run(inner):
                 doubts = [*gang.get("doubts", ()), *child.gang.get("doubts", ())]
                 gangs.append(_lifted(gang, child) | child.gang | {"doubts": doubts})
-    return checked(Gang, scope, str(kind_of(scope.request.subject)), gangs)
+    checked: list[Json] = _as_gangs(scope, str(kind_of(scope.request.subject)), gangs)
+    return checked
 
 
 def _lifted(value: Any, child: Child) -> Any:
@@ -155,22 +158,10 @@ def _present(obj: Json | None) -> Json:
     return obj
 
 
-def _pod_specs(obj: Json, gangs: list[Json]) -> list[Json]:
-    """Each once, and as it is written if it is written whole."""
-    found: dict[str, Json] = {}
-    for pods in (part["pods"] for gang in gangs for part in parts_of(gang) if "pods" in part):
-        path, written = pods.get("path", ""), None
-        with suppress(ValueError):
-            written = value_at(obj, parse_path(path)) if path else None
-        spec = written if isinstance(written, dict) and "containers" in written else pods["spec"]
-        found.setdefault(path or pods["name"], {"name": pods["name"], "path": path, "spec": spec})
-    return list(found.values())
-
-
 KIND_OF = Function("kindOf", _kind_of, 1)
 _HOSTS = (
-    Function("podSpecsOf", _pod_specs, 2),
+    Function("podSpecsOf", lazy("gangs:pod_specs"), 2),
     KIND_OF,
-    Function("asGangs", partial(checked, Gang), 2, takes_scope=True),
-    Function("asTopologies", partial(checked, Topology), 2, takes_scope=True),
+    Function("asGangs", _as_gangs, 2, takes_scope=True),
+    Function("asTopologies", lazy("gangs:as_topologies"), 2, takes_scope=True),
 )

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from fnmatch import translate
 from functools import cache
 from typing import TYPE_CHECKING, Any
@@ -30,7 +30,7 @@ from topoguard.placement.fleet import (
     Fleet,
 )
 from topoguard.placement.nodes import Node, Tenant
-from topoguard.placement.settings import Queues, Settings
+from topoguard.placement.settings import Settings
 
 if TYPE_CHECKING:
     from topoguard.placement.affinity import PodTerm
@@ -142,10 +142,6 @@ class Site:
     def has_capacity(self) -> bool:
         return any(self.capacity().suppliers.values())
 
-    def has_division(self, queues: Iterable[Queues]) -> bool:
-        """Whether the accounts of a scheduler that divides the cluster are in view."""
-        return any(read_all(self.scope, each.accounts[0]) for each in queues if each.division)
-
     def has_pods(self) -> bool:
         self._read("pods", self._fleet.pod_changed, ANY_TENANT)
         return bool(self.table("pods").rows)
@@ -199,3 +195,9 @@ class Site:
         except KeyError as error:
             hint = "if it is from a copy of a built-in bundle, copy that again"
             raise CelError(f"the projection of inputs.{table.input.name} lacks {error}", hint) from None
+
+
+def with_site(call: Callable[..., Any] | None, scope: Frame, settings: Settings, *arguments: Any) -> Any:
+    if not isinstance(settings, Settings):
+        raise ValueError("the first argument must come from placing.settings()")
+    return call(Site(scope, settings), *arguments) if call else Site(scope, settings)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
 from datetime import date
 
 from topoguard.cel import Program
@@ -12,6 +11,7 @@ from topoguard.core.results import Finding, Request, Result
 from topoguard.core.rules import RuleSet
 from topoguard.kube.kinds import Ref, ref_of
 from topoguard.problems import Notice
+from topoguard.records import record
 from topoguard.report.unknown_values import forget_unknown
 from topoguard.yaml.documents import Document
 
@@ -21,7 +21,7 @@ _FILES, _PARAMETERS = "(files)", "parameters"
 CONFIG = "(config)"
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Entry:
     """One checked object. It has no document if it came from a cluster."""
 

@@ -4,18 +4,18 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from typing import Literal
 
 from topoguard.core.results import Finding, Skip
 from topoguard.core.rules import RuleSet
 from topoguard.problems import Notice, Problem
+from topoguard.records import record
 from topoguard.report.entries import Entry
 
 FailOn = Literal["error", "warning"]
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Report:
     rules: RuleSet
     entries: Sequence[Entry]

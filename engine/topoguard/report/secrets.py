@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
+from topoguard.core.results import Condition
 from topoguard.kube.secrets import Masker, secrets_in
 from topoguard.report.entries import Entry
 from topoguard.yaml.documents import Document
@@ -16,8 +17,12 @@ def conceal(entries: Iterable[Entry], documents: Sequence[Document]) -> None:
     stored = (each.value for each in documents if speaking and each.value["kind"] == "Secret")
     common = Masker(secrets_in(list(stored)))
     rendered: dict[str, set[str]] = {}
+    # To mask a condition that the report has in full for another object would hide nothing.
+    public: set[Condition] = set()
     for entry in speaking:
-        result = entry.result
+        result, said = entry.result, entry.result.conditions
+        if not result.findings and public.issuperset(said):
+            continue
         own = secrets_in([result.request.object, result.request.old_object])
         if document := entry.document:
             key = document.source.rendered_by
@@ -31,3 +36,4 @@ def conceal(entries: Iterable[Entry], documents: Sequence[Document]) -> None:
             result.desired.conditions = [
                 replace(each, message=mask(each.message)) for each in result.conditions
             ]
+        public |= set(said).intersection(result.conditions)

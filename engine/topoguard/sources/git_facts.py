@@ -6,7 +6,6 @@ import os
 import re
 from pathlib import Path
 
-from topoguard.sources.programs import Failed, output_of
 from topoguard.yaml.boundary import work_tree_of
 
 
@@ -26,6 +25,8 @@ def remotes_of(folder: str) -> list[str]:
 def _git(folder: str, *arguments: str) -> str:
     if not (os.path.isdir(folder) and (top := work_tree_of(folder))):  # noqa: PTH112
         return ""
+    from topoguard.sources.programs import Failed, output_of  # A run on single files starts no program.
+
     # A hook is given these for its own repository and folder, and git would take them for this one's.
     own = {"GIT_DIR": str(top / ".git"), "GIT_WORK_TREE": str(top)}
     try:

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from topoguard.bundle.config import Config
 from topoguard.core.snapshot import Snapshot, Source
 from topoguard.problems import Problem, TopoguardError
+from topoguard.records import record
 from topoguard.sources.foreign_files import drop_sample_nodes
 from topoguard.sources.known_kinds import KnownKinds
 from topoguard.sources.limited_access import LimitedAccess
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from topoguard.sources.base import Base
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Inputs:
     paths: Sequence[str] = ()
     delete: Sequence[str] = ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -15,6 +15,7 @@ from topoguard.kube.fields import Json, value_at
 from topoguard.kube.kinds import CONFIG_MAPS, DEFINITIONS, OWN_KINDS, Kind, Resource, kind_of
 from topoguard.placement import PLAIN
 from topoguard.plugins import PLUGINS
+from topoguard.records import record
 
 if TYPE_CHECKING:
     from topoguard.bundle import models
@@ -25,7 +26,7 @@ _KIND = re.compile(r"""\bkind["']?\s{0,9}:\s{0,9}["']?(\w+)""")
 _INCIDENTAL = (Kind("", "Namespace"), DEFINITIONS.kind)
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class KnownKinds:
     """Those of the selected bundles, and of all that an object could turn on. Nothing loads until asked."""
 

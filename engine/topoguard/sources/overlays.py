@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from topoguard.core.snapshot import Snapshot
 from topoguard.kube.kinds import OWN_KINDS, Ref, ref_of
+from topoguard.records import record
 from topoguard.sources.rivals import Group, Rivals
 from topoguard.sources.workspace import Workspace
 from topoguard.wording import a_few_of
@@ -34,7 +35,7 @@ def count_clusters(whole: Workspace) -> int:
     return len(Rivals(names, [_by_name(whole.documents)], whole.known).clusters)
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class _AllBut:
     """A set for each cluster would grow with the square of their number."""
 

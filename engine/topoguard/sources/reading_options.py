@@ -5,8 +5,9 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 
+from topoguard.records import record
 from topoguard.sources.known_kinds import KnownKinds
 from topoguard.sources.releases import Release
 from topoguard.yaml.folders import Exclusion
@@ -15,7 +16,7 @@ from topoguard.yaml.folders import Exclusion
 DEPLOYER_GROUPS = re.compile(r"(?:kustomize|helm)\.toolkit\.fluxcd\.io/|argoproj\.io/v")
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Reading:
     """Without `renders`, charts and patches are ignored, and bases are read as they are."""
 

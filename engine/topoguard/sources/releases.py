@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import os
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from topoguard.bundle.config import Config
+from topoguard.records import record
 from topoguard.yaml.documents import Document
 
 
@@ -20,7 +20,7 @@ class Values(NamedTuple):
     is_secret: bool = False
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Release:
     """A chart as it is installed. The name defaults to the chart's."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -18,6 +18,7 @@ from topoguard.kube.kinds import Query, Ref, maturity, ref_of
 from topoguard.placement import PLACEMENT, PLAIN
 from topoguard.plugins import PLUGINS
 from topoguard.problems import PASSED_OVER, Notice, Problem
+from topoguard.records import record
 from topoguard.sources.deployers import tool_by_which
 from topoguard.sources.known_kinds import KnownKinds
 from topoguard.sources.limited_access import LimitedAccess
@@ -31,7 +32,7 @@ if TYPE_CHECKING:
 Progress = Callable[[int, int], None]
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Workspace:
     given: Manifests
     deleted: Manifests

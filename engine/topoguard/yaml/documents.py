@@ -5,12 +5,13 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property, lru_cache
 from typing import Any
 
 from topoguard.kube.fields import FieldPath, value_at
 from topoguard.problems import Location, Problem, TopoguardError
+from topoguard.records import record
 from topoguard.wording import PLACEHOLDER, UNRENDERED
 from topoguard.yaml.json_values import json_item_spans, read_json
 from topoguard.yaml.layout import (
@@ -38,7 +39,7 @@ _ALIAS_ALLOWANCE = 8 << 20
 _LARGEST_LENIENT_JSON = 16 << 20  # A dump that is not JSON is damaged, and YAML would be slow to agree.
 
 
-@dataclass(eq=False)
+@record(eq=False)
 class Piece:
     """One YAML document or top-level JSON value."""
 
@@ -71,7 +72,7 @@ class Piece:
         return spans if len(spans) == len(self.value["items"]) else []
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@record(frozen=True, eq=False, slots=True)
 class Document:
     """A plain JSON value from a file. `item` is its index if it came from a List."""
 

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 from topoguard.kube.fields import FieldPath, Json, value_at
 from topoguard.kube.kinds import Kind, kind_of, ref_of
 from topoguard.problems import Location, Problem
+from topoguard.records import record
 from topoguard.yaml.documents import Document, Piece, read_pieces
 from topoguard.yaml.source import Source
 from topoguard.yaml.values import MANIFEST
@@ -17,7 +18,7 @@ from topoguard.yaml.values import MANIFEST
 _BORROWED = ("name", "namespace", "creationTimestamp")
 
 
-@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
+@record(frozen=True, eq=False, slots=True, kw_only=True)
 class Embedded(Document):
     """The `inner` document of the text at `key`, at its positions in the file of its `holder`."""
 

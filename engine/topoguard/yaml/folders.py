@@ -7,12 +7,13 @@ import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 from topoguard.problems import Location, Problem, TopoguardError
+from topoguard.records import record
 from topoguard.yaml.boundary import Outside, is_allowed
 
 MAX_FOLDER_DEPTH = 100
@@ -22,7 +23,7 @@ _SUFFIXES = (".yaml", ".yml", ".json")
 TEMPLATE_NAME = re.compile(r"(?i)\.ya?ml[-._](template|tmpl|tpl|gotmpl|envsubst|in|j2|jinja2?|erb)$")
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Exclusion:
     """Patterns as in a .gitignore in that folder."""
 
@@ -48,7 +49,7 @@ class Exclusion:
             raise TopoguardError(f"cannot exclude: {error}") from None
 
 
-@dataclass
+@record()
 class Listing:
     """Each file once, in the order given and by name within a folder. Hidden ones are left out."""
 

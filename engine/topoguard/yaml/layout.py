@@ -8,11 +8,12 @@ from __future__ import annotations
 import contextlib
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from itertools import pairwise
 from typing import Any, Literal, NamedTuple
 
 from topoguard.kube.fields import FieldPath, value_at
+from topoguard.records import record
 from topoguard.yaml.json_values import SURROGATE, skip
 from topoguard.yaml.values import Dialect
 
@@ -29,7 +30,7 @@ _KEY = re.compile(r"(.*?):[ \r\n]")
 Spans = dict[str | int, list[tuple[int, int]]]
 
 
-@dataclass(eq=False, slots=True)
+@record(eq=False, slots=True)
 class Node:
     """`start` is at its anchor or tag if it has one, and `body` after them. An alias has a `target`.
 
@@ -109,7 +110,7 @@ class Node:
         return entry
 
 
-@dataclass(eq=False, slots=True)
+@record(eq=False, slots=True)
 class Entry:
     """A key or item and its value. `head_end` follows the colon or dash. Items and merges lack `step`."""
 
@@ -131,7 +132,7 @@ def skip_gap(text: str, offset: int) -> int:
     return skip(_GAP, text, offset)
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Outside:
     """The anchors that tie a part of a document to the rest: those that it uses, and those that it lends."""
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Any
 
 import orjson
@@ -11,6 +11,7 @@ import orjson
 from topoguard.kube.fields import Json, format_path, value_at
 from topoguard.kube.kinds import Resource
 from topoguard.problems import Notice, Problem, TopoguardError, did_you_mean
+from topoguard.records import record
 from topoguard.yaml.documents import Document, read_pieces, unrendered
 from topoguard.yaml.source import Source
 from topoguard.yaml.values import MANIFEST, TYPE_FIELDS
@@ -22,7 +23,7 @@ _IDENTITY = [
 ]
 
 
-@dataclass
+@record()
 class Manifests:
     """`skipped` says where each document is that is no Kubernetes object, or is one of topoguard's own."""
 

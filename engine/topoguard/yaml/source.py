@@ -9,12 +9,12 @@ import stat
 import sys
 from bisect import bisect_left
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, BinaryIO
 
 from topoguard.problems import Location, Problem, TopoguardError
+from topoguard.records import record
 from topoguard.yaml.boundary import require_allowed
 from topoguard.yaml.excerpts import Searched, without_secret_values
 from topoguard.yaml.folders import unreadable
@@ -26,7 +26,7 @@ _BLOCK = 1 << 14
 _RESAVE = "save the file as UTF-8"
 
 
-@dataclass(eq=False)
+@record(eq=False)
 class Source:
     name: str
     text: str

@@ -5,8 +5,9 @@ from __future__ import annotations
 import json
 import math
 import re
-from dataclasses import dataclass
 from typing import Any
+
+from topoguard.records import record
 
 MAX_DEPTH = 200
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
@@ -32,7 +33,7 @@ _STRAY_UNDERSCORE = re.compile(r"(?<![0-9])_|_(?![0-9])")
 _INT64 = 2**63
 
 
-@dataclass(frozen=True, slots=True)
+@record(frozen=True, slots=True)
 class Dialect:
     """What an unquoted word means. kubectl follows neither YAML 1.1 nor 1.2, and passes it all through JSON.
 

@@ -6,32 +6,28 @@ spec:
   imports: [grove-release as release, grove-sets as workload]
   exports: [grove-sets]
   functions:
-    - name: domainsAskedBy
-      description: Its `required` is pack.required or, in v1alpha1, packDomain. What is unset is ''.
+    - name: requiredBy
+      description: It is pack.required or, in v1alpha1, packDomain.
       parameters: [owner, written]
       expression: |
-        cel.bind(packDomain, written.?packDomain.orValue(''), {
-          'packDomain': packDomain,
-          'required': written.?pack.?required.orValue(
-            owner.?apiVersion.orValue('grove.io/v1alpha1') == 'grove.io/v1alpha1' ? packDomain : ''),
-          'preferred': written.?pack.?preferred.orValue(''),
-        })
+        written.?pack.?required.orValue(
+          owner.?apiVersion.orValue('grove.io/v1alpha1') == 'grove.io/v1alpha1' ? written.?packDomain.orValue('') : '')
     - name: constraintOn
       description: |
         `parents` are the constraints above it, the nearest first. `ownName` is its topologyName as written, and
-        `topology` that or the inherited one.
+        `topology` that or the inherited one. What is unset is ''.
       parameters: [owner, parents]
       expression: |
         cel.bind(written, owner.written.topologyConstraint,
         cel.bind(name, written.?topologyName.orValue(''), {
-          'label': owner.label,
-          'path': owner.path + '.topologyConstraint',
-          'owner': owner,
-          'written': written,
-          'parents': parents,
+          'label': owner.label, 'path': owner.path + '.topologyConstraint',
+          'owner': owner, 'written': written, 'parents': parents,
           'ownName': name,
           'topology': name != '' || size(parents) == 0 ? name : parents[0].topology,
-        }.merge(domainsAskedBy(owner, written))))
+          'packDomain': written.?packDomain.orValue(''),
+          'required': requiredBy(owner, written),
+          'preferred': written.?pack.?preferred.orValue(''),
+        }))
     - name: constraintsOnSet
       description: A list of one, or of none.
       parameters: [template, apiVersion]

@@ -65,8 +65,9 @@ spec:
     - name: cliquesByGroup
       description: By a group's path, in the order of the set's cliques.
       expression: |
-        workload.cliques.map(clique, workload.memberships[?clique.name].orValue([])
-            .map(listing, listing.group.path).distinct().map(path, {'path': path, 'clique': clique}))
+        workload.cliques.map(clique, clique.name in workload.memberships,
+            cel.bind(paths, workload.memberships[clique.name].map(listing, listing.group.path),
+              (size(paths) == 1 ? paths : paths.distinct()).map(path, {'path': path, 'clique': clique})))
           .flatten().groupBy(entry, entry.path)
     - name: setPattern
       expression: placing.literally(object.metadata.?name.orValue(''))

@@ -27,16 +27,12 @@ spec:
           : string(port.?containerPort.orValue(0)) + '/' + port.?protocol.orValue('TCP')), path + '.ports')) +
         (!has(container.volumeMounts) ? []
           : repeats(keysOf(container.volumeMounts, 'mountPath'), path + '.volumeMounts'))
-    - name: repeatsInPod
-      description: In the lists that the CRD keys.
-      parameters: [pod, path]
+    - name: repeatsInList
+      description: One of those that the CRD keys. Only containers have ports and mounts.
+      parameters: [entries, path]
       expression: |
-        ['containers', 'initContainers', 'volumes', 'imagePullSecrets', 'resourceClaims', 'schedulingGates']
-          .map(field, field in pod && size(pod[field]) > 1, repeats(keysOf(pod[field], 'name'), path + field))
-          .flatten() +
-        ['containers', 'initContainers'].map(field, field in pod, pod[field].transformList(i, container,
-          container != null && (has(container.ports) || has(container.volumeMounts)),
-          repeatsInContainer(container, path + field + '[' + string(i) + ']'))).flatten(2)
+        repeats(keysOf(entries, 'name'), path) +
+        entries.transformList(i, entry, repeatsInContainer(entry, path + '[' + string(i) + ']')).flatten()
   rules:
     - id: one-scheduler-per-set
       description: All cliques have the same scheduler. An empty name means the default profile.
@@ -66,7 +62,10 @@ spec:
       description: >-
         No two containers or volumes share a name, and no two ports or mounts of a container a number or path.
       forEach: |
-        repeat in workload.cliques.map(clique, repeatsInPod(clique.pod, clique.path + '.spec.podSpec.')).flatten()
+        repeat in workload.cliques.map(clique, clique.pod.map(field,
+          field in ['containers', 'initContainers', 'volumes', 'imagePullSecrets', 'resourceClaims', 'schedulingGates']
+          && (size(clique.pod[field]) > 1 || clique.pod[field].exists(one, has(one.ports) || has(one.volumeMounts))),
+          repeatsInList(clique.pod[field], clique.path + '.spec.podSpec.' + field)).flatten()).flatten()
       message: an earlier entry of this list is also '${repeat.key}'
       fieldPath: ${repeat.path}
       hint: change or remove one of them; the API server refuses both

@@ -128,10 +128,10 @@ def _list(g: Generator, node: Node) -> Value:
 
 
 def _map(g: Generator, node: Node) -> Value:
-    entries, optional = [], False
+    entries, optional = [], []
     for key, value in zip(node.children[::2], node.children[1::2], strict=True):
-        optional |= key.kind == "maybe"
         entries.append((g.value(_unmarked(key)), _item(g, value, key.kind == "maybe")))
+        optional += entries[-1:] * (key.kind == "maybe")
     g.at(node)
     weight = 20 + 4 * len(entries)
     if len({key.literal for key, _ in entries if type(key.literal) is str}) < len(entries):
@@ -140,7 +140,10 @@ def _map(g: Generator, node: Node) -> Value:
         return g.assign(g.call(values.make_map, "s", present), dict, weight)
     code = f"{{{', '.join(f'{key}: {value}' for key, value in entries)}}}"
     if optional:
-        return g.assign(f"{{x: y for x, y in {code}.items() if y is not {g.absent}}}", dict, 2 * weight)
+        result = g.assign(code, dict, weight)
+        for name, content in optional:
+            g.line(f"if {content} is {g.absent}: del {result}[{name}]", 4)
+        return result
     if all(value.constant for _, value in entries):
         return g.constant(code, dict)
     return g.assign(code, dict, weight)

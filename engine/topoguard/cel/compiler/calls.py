@@ -31,6 +31,8 @@ def _call(g: Generator, node: Node) -> Value:
         return g.assign(f"{g.link_name('', key)}({passed})", weight=15)
     if key in macros.MACROS and count in macros.MACROS[key][1]:
         return macros.MACROS[key][0](g, node)
+    if (key, count) == (".flatten", 0) and (fused := macros.flattened(g, node.children[0])):
+        return fused
     if overloads := [each for each in library.overloads().get(key, ()) if count in each.arity]:
         return _library_call(g, node, overloads)
     error = _wrong_arity(g, node, key, count) if _is_known(g, key) else _unknown(g, node)

@@ -88,9 +88,29 @@ def transform(
             g.charge(f"8 * {g.call(len, value)}")
         elif macro == "transformMap":
             g.line(f"{result}.append(({key}, {value}))", 8)
+        elif macro == "flatten":
+            _extend(g, result, g.variable(value))
         else:
             g.line(f"{result}.append({value})", 2)
     return result
+
+
+def _extend(g: Generator, result: Value, value: Value) -> None:
+    if value.type is not list:
+        g.line(f"if not {g.is_a(value, list)}: {result}.append({value}); continue", 3)
+    with g.block(f"if {value}:"):
+        g.charge(g.call(len, value))
+        g.line(f"{result} += {value}", 4)
+
+
+def flattened(g: Generator, node: Node) -> Value | None:
+    """`map(...).flatten()` is common, and one loop does both."""
+    is_map = node.kind == "method" and node.value == "map" and len(node.children) in (3, 4)
+    if not is_map:
+        return None
+    receiver, variable, *body = node.children
+    g.calls.add("map")
+    return transform(g, collection_of(g, receiver), [variable], body, "flatten")
 
 
 def _map(g: Generator, node: Node) -> Value:

@@ -64,7 +64,24 @@ def _logic(g: Generator, node: Node) -> Value:
     return Value(result, bool)
 
 
+def _type_test(g: Generator, node: Node) -> Value | None:
+    """`type(x) == map` guards most reads of what has no shape."""
+    call, name = node.children
+    if node.value not in ("==", "!=") or (call.kind, call.value, len(call.children)) != ("call", "type", 1):
+        return None
+    kind = {"map": dict, "list": list}.get(name.value) if name.kind == "name" else None
+    if (
+        not kind
+        or name.value in (*g.locals, *(g.environment.names or ()))
+        or "type" in g.environment.functions
+    ):
+        return None
+    return g.assign("not " * (node.value == "!=") + g.is_a(g.value(call.children[0]), kind), bool, 3)
+
+
 def _binary(g: Generator, node: Node) -> Value:
+    if tested := _type_test(g, node):
+        return tested
     left, right = map(g.value, node.children)
     operator = node.value
     g.at(node, operator, [left, right])
@@ -119,9 +136,9 @@ def _membership(g: Generator, node: Node, item: Value, container: Value) -> str:
 def _arithmetic(g: Generator, operator: str, left: Value, right: Value) -> Value:
     # Both operands must have the result's type, except with timestamps and durations.
     kind = next((each.type for each in (left, right) if each.type in (*values.NUMBERS, str, list)), None)
-    if operator == "+" and kind is str:
-        result = g.assign(f"{left} + {right}", str, 4)
-        g.charge(f"{g.call(len, result)} >> 2")
+    if operator == "+" and kind in (str, list):
+        result = g.assign(f"{left} + {right}", kind, 4 if kind is str else 16)
+        g.charge(g.call(len, result) + " >> 2" * (kind is str))
         return result
     name, fits = g.fresh(), _both_int(g, left, right)
     if operator in "/%":

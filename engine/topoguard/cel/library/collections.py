@@ -37,7 +37,7 @@ def _keyed_by_text(entries: dict[Any, Any]) -> bool:
     return type(entries) is dict and set(map(type, entries)) <= {str}
 
 
-@function("<map>.keys() -> list", "The keys, in order.", "{'a': 1}.keys() == ['a']")
+@function("<map>.keys() -> list", "The keys, in order.", "{'a': 1}.keys() == ['a']", inline="[*{0}]")
 def keys_of(entries: dict[Any, Any]) -> list[Any]:
     return list(entries)
 
@@ -54,7 +54,7 @@ def values_of(entries: dict[Any, Any]) -> list[Any]:
     cost=80,
 )
 def merge(scope: Scope, left: dict[Any, Any], right: dict[Any, Any]) -> dict[Any, Any]:
-    if _keyed_by_text(left) and _keyed_by_text(right):
+    if type(left) is dict and _keyed_by_text(right):
         spend(scope, 12 * (len(left) + len(right)))
         return left | right
     entries = [*left.items(), *right.items()]

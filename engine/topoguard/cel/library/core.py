@@ -81,6 +81,7 @@ def size(value: Any) -> int:
     "Whether one string holds the other.",
     "'rack'.contains('ac')",
     cost=3,
+    inline="{1} in {0}",
 )
 def contains_text(text: str, part: str) -> bool:
     return part in text

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import cache, partial
 
 from topoguard.cel.budget import Scope, spend
 from topoguard.cel.library import function, named, succeeds
@@ -15,10 +16,12 @@ _NAME = "[A-Za-z0-9]++(?:[-_.]++[A-Za-z0-9]++)*+"
 _ENDS = "and start and end with a letter or digit"
 
 
-def _matching(pattern: str, problem: str, longest: int | None = None) -> _Check:
+def _matching(pattern: str, problem: str, longest: int = 0) -> _Check:
+    compiled = cache(partial(re.compile, pattern))
+
     def check(scope: Scope, text: str) -> list[str]:
-        too_long = [f"must be at most {longest} characters"] if longest and len(text) > longest else []
-        return too_long + ([] if re.fullmatch(pattern, text) else [problem])
+        problems = [] if compiled().fullmatch(text) else [problem]
+        return [f"must be at most {longest} characters", *problems] if 0 < longest < len(text) else problems
 
     return check
 

@@ -1,0 +1,43 @@
+"""Dataclasses that are quick to define, for the modules that every run imports.
+
+`dataclass` compiles up to six methods for each class, which would be a quarter of a short run.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, fields
+from operator import attrgetter
+from reprlib import recursive_repr
+from typing import Any, TypeVar, dataclass_transform
+
+_T = TypeVar("_T")
+
+
+@dataclass_transform(field_specifiers=(field,))
+def record(
+    *, frozen: bool = False, eq: bool = True, slots: bool = False, kw_only: bool = False
+) -> Callable[[type[_T]], type[_T]]:
+    """As `dataclass`, except that it is left to mypy to see that a frozen one is not changed."""
+
+    def define(plain: Any) -> Any:
+        # Without one, `dataclass` works out a signature to put there.
+        plain.__doc__ = plain.__doc__ or plain.__name__
+        made = dataclass(plain, repr=False, eq=False, slots=slots, kw_only=kw_only)
+        if "__repr__" not in vars(made):
+            made.__repr__ = _shown
+        if eq:
+            compared = attrgetter("__class__", *(each.name for each in fields(made) if each.compare))
+            made.__eq__ = lambda self, other: (
+                compared(self) == compared(other) if type(other) is type(self) else NotImplemented
+            )
+            made.__hash__ = (lambda self: hash(compared(self))) if frozen else None
+        return made
+
+    return define
+
+
+@recursive_repr()
+def _shown(self: Any) -> str:
+    parts = (f"{each.name}={getattr(self, each.name)!r}" for each in fields(self) if each.repr)
+    return f"{type(self).__qualname__}({', '.join(parts)})"
