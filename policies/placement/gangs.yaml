@@ -27,14 +27,28 @@ spec:
           'queue': gang.?queue.orValue(''), ?'pool': gang.?pool, ?'priority': gang.?priority,
           ?'scheduler': gang.?scheduler, ?'reserves': gang.?reserves,
         }
-    - name: nowOf
-      cached: true
-      parameters: [demand, seat]
-      expression: placing.now(questionOf(demand, seat), [])
     - name: worstOf
       parameters: [answers]
       expression: |
         ['never', 'waits', 'unknown'].filter(word, answers.exists(each, each.verdict == word))[?0].orValue('fits')
+    - name: everOfGangs
+      parameters: [gangs, space, metadata]
+      expression: |
+        cel.bind(answers, gangs.map(gang, everOfGist(placing.gist(gang), seatOf(gang), space, metadata)), {
+          'verdict': worstOf(answers),
+          'causes': answers.map(each, each.causes).flatten(),
+          'doubts': answers.map(each, each.doubts).flatten(),
+          'packed': answers.exists(each, each.packed),
+        })
+    - name: everOfWorkload
+      description: Those with the same gist are not even translated into gangs.
+      cached: true
+      parameters: [gist, space, metadata]
+      expression: everOfGangs(provided.gangsOf(gist), space, metadata)
+    - name: nowOf
+      cached: true
+      parameters: [demand, seat]
+      expression: placing.now(questionOf(demand, seat), [])
   variables:
     - name: capacityKnown
       description: Whether any Node reports its capacity. With no Nodes or Pods, a run never loads placement.
@@ -65,13 +79,8 @@ spec:
     - name: ever
       description: On the empty cluster. The `verdict` is fits, never, unknown, or waits for new nodes.
       expression: |
-        cel.bind(answers, provided.gangs.map(gang,
-            everOfGist(placing.gist(gang), seatOf(gang), variables.namespace, variables.metadataKeys)), {
-          'verdict': worstOf(answers),
-          'causes': answers.map(each, each.causes).flatten(),
-          'doubts': answers.map(each, each.doubts).flatten(),
-          'packed': answers.exists(each, each.packed),
-        })
+        provided.gist == null ? everOfGangs(provided.gangs, variables.namespace, variables.metadataKeys)
+          : everOfWorkload(provided.gist, variables.namespace, variables.metadataKeys)
     - name: now
       description: Beside what runs. Its `verdict` is fits, waits, never or unknown.
       expression: |

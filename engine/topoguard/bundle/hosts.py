@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 from topoguard.cel import NONE, Function, optional_of
+from topoguard.core.call_keys import key_of
 from topoguard.core.definitions import Definition
 from topoguard.core.frame import Frame
 from topoguard.kube.fields import Json
@@ -29,6 +30,10 @@ def _value(config_map: Any, key: Any) -> Any:
     return next(map(optional_of, value_in(config_map, key)), NONE)
 
 
+def _identical(scope: Frame, first: Any, second: Any) -> bool:
+    return key_of(scope, (first,)) == key_of(scope, (second,))
+
+
 def _validating(name: str, *arguments: Any) -> Any:
     from topoguard.kube import validations  # Most runs have no use for it.
 
@@ -36,6 +41,7 @@ def _validating(name: str, *arguments: Any) -> Any:
 
 
 HOSTS = (
+    Function("identical", _identical, 2, takes_scope=True),
     Function("configMap.objects", _embedded, 2),
     Function("configMap.value", _value, 2),
     # They run a schema's own CEL, which a library of the language cannot.

@@ -265,6 +265,9 @@ class ProviderSpec(Model):
         None, description="Over inputs: the accounts of a scheduler, and who holds what."
     )
     fallback: bool = Field(False, description="For any object of the kind that no other gives gangs for.")
+    heeds: list[str] | None = Field(
+        None, description="The starts of the only label and annotation keys whose values its gangs depend on."
+    )
 
     @property
     def what(self) -> str:

@@ -25,7 +25,7 @@ REQUEST_NAMES = frozenset({"object", "oldObject", "request"})
 _NAMES = (*sorted(REQUEST_NAMES), "params", "variables", "inputs")
 _BUILT_IN_NAMES = ("true", "false", "null", *TYPE_NAMES.values())
 
-# What an expression can depend on: a top-level name, an input, a variable or a function.
+# What an expression can depend on: a name such as `object` or `object.spec`, an input, or a definition.
 Dependency = str | Input | Definition
 Functions = dict[str, tuple[Definition, Function]]
 
@@ -38,6 +38,7 @@ class Provider(NamedTuple):
     definition: Definition
     fallback: bool
     is_built_in: bool
+    heeds: Sequence[str] | None
 
 
 @dataclass
@@ -65,7 +66,9 @@ class Linker:
         direct = self.direct[program] = set[Dependency](program.names - roots.keys())
         direct.update(functions[name][0] for name in program.calls if name in functions)
         for (root, *steps), _ in program.paths:
-            if root in roots:
+            if root in REQUEST_NAMES:
+                direct.add(f"{root}.{steps[0] if steps else None}")
+            elif root in roots:
                 members: Mapping[str, Dependency] = roots[root].variables or roots[root].inputs
                 direct.update([members[steps[0]]] if steps and steps[0] in members else members.values())
         return program
@@ -264,7 +267,9 @@ class Namespace:
         self.linker.sites[definition] = site
         if definition.shared and (read := self.linker.reach([definition.program]) & REQUEST_NAMES):
             self.workshop.report(site.at(what), f"{what} come from inputs, not {min(map(str, read))}")
-        return [Provider(what, each, definition, spec.fallback, self.is_built_in) for each in kinds]
+        return [
+            Provider(what, each, definition, spec.fallback, self.is_built_in, spec.heeds) for each in kinds
+        ]
 
     def _portable(self, site: Site, text: str, *names: str) -> Program:
         """An API server may run it too."""

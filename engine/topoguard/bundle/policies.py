@@ -11,11 +11,13 @@ from topoguard.bundle.expressions import Site
 from topoguard.bundle.namespaces import Namespace
 from topoguard.cel import Program
 from topoguard.core.definitions import Definition, Input
+from topoguard.core.outcomes import SPEC_FIELDS
 from topoguard.core.policy import NativePolicy
 from topoguard.core.rules import Case, ConditionRule, OutputRule, Policy, Rule, reads_requester
 
 # As CEL, `x in list` is a bool and so no use in forEach: that leaves it free to name the item.
 _NAMED_ITEM = re.compile(r"\s*([A-Za-z_][A-Za-z0-9_]*)\s+in\s")
+_OF_SPEC = {"params", "object", *(f"object.{field}" for field in SPEC_FIELDS)}
 
 
 def compile_policy(
@@ -30,18 +32,20 @@ def compile_policy(
             severity = overrides[rule.id].severity if rule.id in overrides else rule.severity
             if severity != "off":
                 rule.severity, rule.reads_requester = severity, asks_who(rule)
+                rule.reads_only_spec = reads_only_spec(rule)
                 kept.append(rule)
         return kept
 
     def asks_who(rule: Rule) -> bool:
-        deciding = [
-            *match_conditions,
-            *filter(None, (rule.when, rule.skip_when, rule.for_each, rule.expression)),
-        ]
+        deciding = [*match_conditions, *_deciding(rule)]
         reached = namespace.linker.reach(deciding)
         return reads_requester(
             [*deciding, *(each.program for each in reached if isinstance(each, Definition))]
         )
+
+    def reads_only_spec(rule: Rule) -> bool:
+        reached = namespace.linker.reach(_deciding(rule))
+        return all(isinstance(each, Definition) or each in _OF_SPEC for each in reached)
 
     def inputs(parts: Sequence[object]) -> frozenset[Input]:
         reached = namespace.linker.reach([*match_conditions, *_programs_in(parts)])
@@ -83,6 +87,10 @@ def compile_policy(
         reconciling_inputs=inputs([*conditions, *outputs]) if conditions or outputs else frozenset(),
         preflight_inputs=inputs(preflight) if preflight else frozenset(),
     )
+
+
+def _deciding(rule: Rule) -> list[Program]:
+    return list(filter(None, (rule.when, rule.skip_when, rule.for_each, rule.expression)))
 
 
 def _programs_in(parts: Iterable[object]) -> Iterator[Program]:

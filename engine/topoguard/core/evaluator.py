@@ -16,6 +16,7 @@ from topoguard.core.dependencies import Readers
 from topoguard.core.desired_state import desire, withheld
 from topoguard.core.frame import Frame
 from topoguard.core.inputs import read_one
+from topoguard.core.outcomes import KnownOutcomes
 from topoguard.core.outputs import next_step, with_owner
 from topoguard.core.policy import run_rules
 from topoguard.core.reads import ReadKey, Trace
@@ -48,6 +49,7 @@ class Evaluator:
         self.rules, self.world = rules, world
         self.view = View(rules, world)
         self._candidates = lru_cache(_MAX_KINDS)(rules.candidates)
+        self._outcomes = KnownOutcomes()
 
     def store(self, ref: Ref, obj: Json | None) -> set[ReadKey]:
         """An object changed, or with None is gone. Returns the read keys that this touches."""
@@ -67,10 +69,12 @@ class Evaluator:
         policies = self.policies_for(request)
         shaped = any(policy.assumes_shapes for policy in policies)
         prepared = self.view.preparer.prepared(request) if policies else request
+        outcomes = self._outcomes.of(prepared.object) if policies and prepared.object and not traced else {}
         # Most objects pass this one walk, which spares them the two that say what is wrong.
-        is_exact = bool(policies) and self.rules.fits_exactly(prepared.object)
+        is_exact = bool(policies) and self.rules.fits_exactly(prepared.object, outcomes)
         malformed = self.rules.shape_findings(prepared.object) if shaped and not is_exact else []
         with Frame(self.view, prepared, Trace(traced) if traced else None) as frame:
+            frame.outcomes = outcomes
             result = Result(request, matched=bool(policies), reads=frame.reads, trace=frame.trace)
             refusals = (
                 self.view.preparer.refusals(request, prepared, result, is_exact) if policies and today else []

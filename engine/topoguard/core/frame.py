@@ -11,6 +11,7 @@ from topoguard.cel import DEFAULT_BUDGET, CelError, Program, Scope, to_json, typ
 from topoguard.cel.budget import spend
 from topoguard.core.call_keys import key_of
 from topoguard.core.definitions import Definition, Input, Names
+from topoguard.core.outcomes import Outcomes
 from topoguard.core.reads import Memo, ReadKey, Reads, Step, Trace
 from topoguard.core.results import Forbidden, Request
 from topoguard.core.tables import Table, TableRead
@@ -40,13 +41,14 @@ class Surroundings(Protocol):
 class Frame(Scope):
     """`budget` is what each rule or variable may spend."""
 
-    __slots__ = ("budget", "credited", "known", "reads", "request", "trace", "view")
+    __slots__ = ("budget", "credited", "known", "outcomes", "reads", "request", "trace", "view")
 
     def __init__(self, view: Surroundings, request: Request, trace: Trace | None = None) -> None:
         super().__init__({"params": view.params, "object": request.object, "oldObject": request.old_object})
         self.view, self.request, self.trace = view, request, trace
         self.reads = Reads()
         self.known: dict[Definition, Any] = {}
+        self.outcomes: Outcomes = {}
         self.budget = DEFAULT_BUDGET
         # The inputs whose size has been added to the budget.
         self.credited: tuple[Table, ...] = ()

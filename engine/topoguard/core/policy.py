@@ -65,7 +65,12 @@ class NativePolicy(Policy):
 
 
 def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Result) -> None:
+    outcomes = scope.outcomes
     for rule in rules:
+        if rule in outcomes:
+            if outcomes[rule]:
+                result.passed.append(rule.id)
+            continue
         scope.fuel = scope.budget
         findings: list[Finding] = []
         if rule.reads_requester and result.request.operation == "AUDIT":
@@ -73,6 +78,8 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
             continue
         try:
             if rule.when and not scope.holds(rule.when):
+                if rule.reads_only_spec:
+                    outcomes[rule] = False
                 continue
             if rule.skip_when and scope.holds(rule.skip_when):
                 reason = scope.message(rule.skip_reason_expression, [rule.skip_reason])
@@ -88,6 +95,8 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
         except CelError as error:
             findings.append(policy.broken(rule.id, rule.locate, error, rule.severity))
         if not findings:
+            if rule.reads_only_spec:
+                outcomes[rule] = True
             result.passed.append(rule.id)
             continue
         if rule.ratchet and rule.severity == "error" and result.request.operation == "UPDATE":

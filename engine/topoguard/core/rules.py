@@ -12,6 +12,7 @@ from topoguard.cel import CelError, Program
 from topoguard.core.definitions import Input
 from topoguard.core.enforcement import Enforcement
 from topoguard.core.frame import Frame, Template
+from topoguard.core.outcomes import Outcomes
 from topoguard.core.results import Finding, Forbidden, Operation, Request, Result, Severity, Unreadable
 from topoguard.core.snapshot import Snapshot
 from topoguard.kube.fields import Json
@@ -51,6 +52,8 @@ class Rule:
     url: str = ""
     event: str = ""
     reads_requester: bool = False
+    # Whether nothing but an object's type and spec decides it.
+    reads_only_spec: bool = False
 
 
 def reads_requester(programs: Iterable[Program]) -> bool:
@@ -203,8 +206,16 @@ class RuleSet:
         """Without those that name only other kinds."""
         return [policy for policy in self.policies if not policy.resources or policy.concerns(resource)]
 
-    def fits_exactly(self, obj: Json | None) -> bool:
-        return not obj or all(shape.fits(obj, strictly=True) for shape in self.shapes.get(kind_of(obj), ()))
+    def fits_exactly(self, obj: Json | None, outcomes: Outcomes) -> bool:
+        shapes = self._but_for_spec if self in outcomes else self.shapes
+        if obj and not all(shape.fits(obj, strictly=True) for shape in shapes.get(kind_of(obj), ())):
+            return False
+        outcomes[self] = True
+        return True
+
+    @cached_property
+    def _but_for_spec(self) -> dict[Kind, list[Schema]]:
+        return {kind: [each.taking_any("spec") for each in shapes] for kind, shapes in self.shapes.items()}
 
     def shape_findings(self, obj: Json | None) -> list[Finding]:
         shapes = self.shapes.get(kind_of(obj), ()) if obj else ()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import field
+from dataclasses import field, replace
 from typing import Any, NamedTuple
 
 from topoguard.kube.fields import FieldPath, Json
@@ -62,6 +62,11 @@ class Schema:
 
     def under(self, step: str | int) -> Schema | None:
         return self.fields.get(step, self.each) if type(step) is str else self.each
+
+    def taking_any(self, key: str) -> Schema:
+        return (
+            replace(self, fields={**self.fields, key: Schema(*TYPES["any"])}) if key in self.fields else self
+        )
 
     def fits(self, value: Any, strictly: bool = False) -> bool:
         """Whether types and required fields are right, and with `strictly` no field is unknown."""

@@ -11,6 +11,7 @@ from topoguard.cel import CelError, Function
 from topoguard.core.children import Child, children_in
 from topoguard.core.definitions import Definition, Names
 from topoguard.core.frame import Frame
+from topoguard.core.results import Request
 from topoguard.kube.fields import Json, format_path, parse_path
 from topoguard.kube.kinds import API_VERSION, Kind, Resource, kind_of
 from topoguard.placement import PROVIDED
@@ -34,7 +35,7 @@ def provided(find: Providers, linker: Linker) -> tuple[Unit, Namespace]:
     asked: dict[Kind, list[tuple[int, int]]] = {}
     first: dict[object, Definition] = {}
     kinds: dict[str, list[Resource]] = {"gangs": [], "topologies": [], "queues": []}
-    for number, (what, resource, definition, fallback, is_built_in) in enumerate(providers):
+    for number, (what, resource, definition, fallback, is_built_in, _) in enumerate(providers):
         value, is_whole = f"providers.p{number}", not (fallback or resource.only)
         kinds["gangs" if what == "children" else what].append(resource)
         if what == "queues":
@@ -54,16 +55,26 @@ def provided(find: Providers, linker: Linker) -> tuple[Unit, Namespace]:
     choices = [
         _choice(kind, number, providers[number]) for kind in asked for _, number in sorted(asked[kind])
     ]
+    gists = [
+        f"kindOf(object) == {text_of(kind)} ? gistOf(object, {json.dumps(heeds, ensure_ascii=False)})"
+        for kind, turns in asked.items()
+        if (heeds := providers[min(turns)[1]].heeds) is not None
+    ]
     expressions = {
+        "gist": " : ".join([*gists, "null"]),
         "gangs": " : ".join([*choices, "[]"]),
         "queues": f"[{', '.join(queues)}].map(each, placing.queues(each))",
         "anyDivided": f"[{', '.join(queues)}].exists(each, {_HAS_DIVIDED_ACCOUNTS})",
         "podSpecs": "podSpecsOf(object, variables.gangs)",
         "topologies": " + ".join(topologies),
     }
-    spec = {"variables": [{"name": name, "expression": text} for name, text in expressions.items()]}
+    spec = {
+        "variables": [{"name": name, "expression": text} for name, text in expressions.items()],
+        "functions": [{"name": "gangsOf", "parameters": ["obj"], "expression": "gangsAbout(obj)"}],
+    }
     hosts = (
         Function("covers", partial(_covers, [each.resource for each in providers]), 2),
+        Function("gangsAbout", partial(_gangs_about, linker.variables_of(PROVIDED)), 1, takes_scope=True),
         Function(
             "gangsOfChildren", partial(_gangs_of_children, linker.variables_of(PROVIDED)), 1, takes_scope=True
         ),
@@ -87,6 +98,11 @@ def _choice(kind: Kind, number: int, provider: Provider) -> str:
 
 def text_of(kind: Kind) -> str:
     return json.dumps(str(kind), ensure_ascii=False)
+
+
+def _gangs_about(provided: Mapping[str, Definition], scope: Frame, obj: Json) -> Any:
+    with scope.about(Request("AUDIT", obj), traced=False) as inner:
+        return provided["gangs"].program.run(inner)
 
 
 def _gangs_of_children(provided: Mapping[str, Definition], scope: Frame, value: Any) -> list[Json]:
@@ -162,6 +178,7 @@ KIND_OF = Function("kindOf", _kind_of, 1)
 _HOSTS = (
     Function("podSpecsOf", lazy("gangs:pod_specs"), 2),
     KIND_OF,
+    Function("gistOf", lazy("gist:gist_of_workload"), 2),
     Function("asGangs", _as_gangs, 2, takes_scope=True),
     Function("asTopologies", lazy("gangs:as_topologies"), 2, takes_scope=True),
 )

@@ -11,6 +11,7 @@ from pathlib import Path
 from topoguard.problems import Location, Problem, TopoguardError
 
 CONFIG_NAMES = ("topoguard.yaml", "topoguard.yml")
+_GIT = f"{os.sep}.git{os.sep}"
 _ALLOWED: ContextVar[tuple[str, ...] | None] = ContextVar("allowed", default=None)
 
 
@@ -46,9 +47,7 @@ def is_allowed(name: str | Path) -> bool:
     except ValueError:  # No file has such a name.
         return False
     # Git's own files are no part of the repository, and in CI they hold a token.
-    return any(
-        real.startswith(each) and ".git" not in Path(real[len(each) :].lower()).parts for each in places
-    )
+    return any(real.startswith(each) and _GIT not in real[len(each) - 1 :].lower() for each in places)
 
 
 def require_allowed(name: str | Path, where: Location | None = None) -> None:

@@ -9,6 +9,8 @@ spec:
     - grove-release as release
     - grove-sets as workload
   match: {resources: [workload.podCliqueSet]}
+  matchConditions:
+    - {name: changes-the-spec, expression: "!workload.keepsSpec"}
   variables:
     - name: stored
       expression: "constraints.oldConstraints.groupBy(c, c.label).transformMap(label, found, found[0])"

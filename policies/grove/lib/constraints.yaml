@@ -82,6 +82,7 @@ spec:
     - name: needsRepair
       description: Whether the stored set dates from before topologyName.
       expression: |
+        oldObject != null && oldObject.spec.template.?topologyConstraint.?topologyName.orValue('') == '' &&
         variables.oldConstraints.exists(c, c.topology == '') &&
         variables.oldConstraints.exists(c,
           (release.convertsPackDomain ? c.required : c.packDomain) != '' && c.ownName == '')

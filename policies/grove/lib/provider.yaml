@@ -107,6 +107,8 @@ spec:
             'levels': topology.levelsOf(name).value().map(level, {'name': level.domain, 'nodeLabel': level.key}),
           })
     - resource: workload.podCliqueSet
+      # Remove this if the gangs come to depend on the set's name or status, or on what a container runs.
+      heeds: [kai.scheduler/, grove.io/, scheduling.grove.io/]
       gangs: |
         constraintOf('the set', 'spec.template').merge(variables.seat).merge({
           ?'topology': variables.topologyInUse,

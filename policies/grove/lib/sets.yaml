@@ -131,10 +131,17 @@ spec:
         cel.bind(label, metadata.?labels[?'kai.scheduler/queue'].orValue(''),
           label != '' ? label : metadata.?annotations[?'kai.scheduler/queue'].orValue(''))
   variables:
+    - name: bare
+      description: A rule that reads only this much of a set need not run again when its metadata changes.
+      expression: "{'apiVersion': object.apiVersion, 'spec': object.spec}"
+    - name: keepsSpec
+      description: True for most updates that leave the spec alone.
+      expression: |
+        oldObject != null && oldObject.apiVersion == object.apiVersion && identical(oldObject.spec, object.spec)
     - name: groups
-      expression: groupsOf(object)
+      expression: groupsOf(variables.bare)
     - name: cliques
-      expression: cliquesOf(object)
+      expression: cliquesOf(variables.bare)
     - name: members
       expression: variables.groups + variables.cliques
     - name: cliqueNames

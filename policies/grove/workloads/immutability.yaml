@@ -61,6 +61,7 @@ spec:
     - id: members-immutable
       description: An update adds and removes no clique or group.
       operations: [UPDATE]
+      when: "!workload.keepsSpec"
       forEach: |
         label in variables.labels.filter(label, !(label in variables.stored)) +
           variables.stored.without(variables.labels).keys()
@@ -86,9 +87,9 @@ spec:
         startsAfter and schedulerName; and each group's cliqueNames and minAvailable.
       operations: [UPDATE]
       forEach: |
-        change in changes('the set', '', frozenOn(oldObject), frozenOn(object)) +
+        change in changes('the set', '', frozenOn(oldObject), frozenOn(object)) + (workload.keepsSpec ? [] :
           workload.members.map(member, member.label in variables.stored, changes(member.label, member.path + '.',
-            frozenIn(formerly(variables.stored[member.label][0], member)), frozenIn(member))).flatten()
+            frozenIn(formerly(variables.stored[member.label][0], member)), frozenIn(member))).flatten())
       message: ${change.field} of ${change.label} cannot be changed
       fieldPath: ${change.path}
       hint: >-
