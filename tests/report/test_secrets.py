@@ -93,6 +93,20 @@ def test_a_rule_that_prints_a_secret(repo):  # noqa: F811
     assert ("it is ***" in said, CANARY in said) == (True, False)
 
 
+def test_a_condition_that_prints_one_for_several_objects(repo):  # noqa: F811
+    told = {
+        "type": "Told",
+        "cases": [{"status": "True", "reason": "Told", "message": "${object.data.token}"}],
+    }
+    spec = {"match": {"resources": [{"apiVersion": "v1", "kind": "ConfigMap"}]}, "conditions": [told]}
+    policy = {"apiVersion": "topoguard.io/v1", "kind": "Policy", "metadata": {"name": "own"}, "spec": spec}
+    repo.write("rules/own.yaml", yaml.safe_dump(policy))
+    written = "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}}}, data: {{token: {}}}}}"
+    repo.write("maps.yaml", "\n---\n".join(written.format(name, CANARY) for name in "ab"))
+    said = repo.run("check", "maps.yaml", "-b", "./rules", "-o", "json").output
+    assert (said.count('"message": "***"'), CANARY in said) == (2, False)
+
+
 @pytest.mark.parametrize(
     "template",
     [

@@ -21,13 +21,14 @@ from topoguard.core.rules import Policy, Rule
 from topoguard.core.snapshot import Source
 from topoguard.kube.fields import value_at
 from topoguard.plugins import PLUGINS
+from topoguard.records import record
 from topoguard.vap.policy import AdmissionPolicy
 
 _LABELS = {"rules": "id", "preflight": "id", "conditions": "type", "outputs": "name"}
 _NOUNS = {"variables": "variable", "functions": "function", "inputs": "input", "provides": "provider"}
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class _OnlyRegistries(Settings):
     """The config is read only if a registry is, and only for that: a bundle is opened at its defaults."""
 

@@ -275,6 +275,8 @@ class ProviderSpec(Model):
 
     @model_validator(mode="after")
     def _gives_one_thing(self) -> Self:
+        if self.heeds is not None and not self.gangs:
+            raise ValueError("heeds goes only with gangs")
         return _exactly_one(self, **{key: getattr(self, key) for key in PROVIDED})
 
 

@@ -5,19 +5,20 @@ from __future__ import annotations
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from pathlib import Path
 
 from topoguard.bundle import builtin
 from topoguard.bundle.config import Config, find_config
 from topoguard.problems import Location, Notice, TopoguardError
+from topoguard.records import record
 from topoguard.sources.revisions import Checkout, checked_out
 from topoguard.yaml.boundary import CONFIG_NAMES
 from topoguard.yaml.folders import Exclusion, is_outside
 from topoguard.yaml.objects import Manifests
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Base:
     revision: str
     checkout: Checkout
@@ -75,7 +76,7 @@ def unusable(revision: str, error: TopoguardError) -> Notice:
     return Notice("base-config", f"{message}: {error.problems[0].message}")
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class ExcludedByBoth(Exclusion):
     """A change cannot hide a file by excluding it."""
 

@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, NamedTuple
 
 from topoguard.kube.fields import FieldPath, value_at
 from topoguard.problems import Location
+from topoguard.records import record
 from topoguard.yaml.documents import Document
 
 
@@ -17,7 +18,7 @@ class Place(NamedTuple):
     path: FieldPath = ()
 
 
-@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
+@record(frozen=True, eq=False, slots=True, kw_only=True)
 class Derived(Document):
     """It is written at `place`, but for the values that were filled in from `origins`."""
 
@@ -44,7 +45,7 @@ def derived(value: Any, place: Place, origins: Mapping[FieldPath, Place] | None 
     return Derived(value, place.document.piece, place.document.item, place=place, origins=origins or {})
 
 
-@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
+@record(frozen=True, eq=False, slots=True, kw_only=True)
 class Valued(Document):
     """An object that a chart printed. The last of the `values` wins."""
 

@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import re2  # type: ignore[import-untyped]
 
 from topoguard.kube.fields import FieldPath, has_step, value_at
 from topoguard.problems import Location
+from topoguard.records import record
 from topoguard.yaml.documents import Document
 
 _IDENTITY = {(), ("apiVersion",), ("kind",), ("metadata",), ("metadata", "name")}
@@ -69,7 +69,7 @@ class Patch(NamedTuple):
                 yield (index, "value"), path[: len(steps)]
 
 
-@dataclass(frozen=True, eq=False, slots=True, kw_only=True)
+@record(frozen=True, eq=False, slots=True, kw_only=True)
 class Built(Document):
     base: Document
     patches: Sequence[Patch]

@@ -11,6 +11,7 @@ import yaml
 from tests.support import shared
 from tests.support.cli import run_json
 from tests.support.grove import BUNDLES, definitions, write
+from tests.support.mutations import mutated, mutations
 from topoguard.bundle.load import load
 from topoguard.bundle.settings import Settings
 from topoguard.core.engine import Engine
@@ -18,33 +19,7 @@ from topoguard.core.snapshot import Snapshot
 from topoguard.plugins import PLUGINS
 
 SPECIMENS = yaml.safe_load(Path(__file__).with_name("specimens.yaml").read_text())
-DROP = object()
-REPLACEMENTS = [DROP, "", "Not valid!", 0, -1, 2.5, True, [], [""], [{}], {}, {"": ""}]
-# Reading the file already checks these.
-IDENTITY = {("apiVersion",), ("kind",), ("metadata",), ("metadata", "name"), ("metadata", "namespace")}
 SAMPLE = 80
-
-
-def paths(value, above=()):
-    steps = value.items() if isinstance(value, dict) else enumerate(value) if isinstance(value, list) else ()
-    for step, child in steps:
-        yield (*above, step)
-        yield from paths(child, (*above, step))
-
-
-def mutations(obj):
-    return [(path, value) for path in paths(obj) if path not in IDENTITY for value in REPLACEMENTS]
-
-
-def mutated(obj, path, value):
-    parent = changed = json.loads(json.dumps(obj))
-    for step in path[:-1]:
-        parent = parent[step]
-    if value is DROP:
-        del parent[path[-1]]
-    else:
-        parent[path[-1]] = value
-    return changed
 
 
 def findings(rules, given, state):
