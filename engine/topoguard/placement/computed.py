@@ -44,7 +44,8 @@ def _layout(model: type[Computed]) -> tuple[Json, dict[str, Callable[[Json], Jso
     defaults, inner = {}, dict[str, Callable[[Json], Json]]()
     for field in msgspec.structs.fields(model):
         default = field.default if field.default_factory is msgspec.NODEFAULT else field.default_factory()
-        if default not in (None, msgspec.NODEFAULT):
+        # A required field is there too, to keep its place in the order.
+        if default is not None:
             defaults[field.encode_name] = default
         held = field.type
         while arguments := get_args(held):
