@@ -36,6 +36,7 @@ spec:
       resource: {apiVersion: grove.io/v1beta1, kind: PodCliqueSet, scope: Namespaced}
       projection: |
         isBeta(object) || lists.mapAt(lists.mapAt(object, 'spec'), 'updateStrategy').?type.orValue('') == 'Coherent' ||
+        placing.mentions(object, ['rollingUpdate', 'kueue']) &&
         membersOf(object).exists(member, has(member.rollingUpdate) ||
           lists.mapAt(lists.mapAt(member, 'spec'), 'podSpec').?schedulerName.orValue('') == 'kueue')
     - name: constraintFields
