@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import replace
 from datetime import date
 from functools import lru_cache, partial
+from itertools import compress, count
 from typing import Any
 
 from topoguard.cel import NONE, CelError, Program, to_json
@@ -128,12 +129,19 @@ class Evaluator:
 
         The findings are about what is, or with `settled` about what reconciling would leave too.
         """
-        results = []
-        for request in requests:
-            results.append(self.evaluate(request, today, True, traced))
-            if progress:
-                progress(len(results), len(requests))
-        loops = self.settle(results, traced, today if settled else None)
+        results, done = [Result(request) for request in requests], count(1)
+
+        def judge(positions: Iterable[int]) -> None:
+            for position in positions:
+                results[position] = self.evaluate(requests[position], today, True, traced)
+                if progress:
+                    progress(next(done), len(requests))
+
+        # What can have no outputs waits for those of the others, and so is judged only once.
+        waits = [settled and not any(each.outputs for each in self.policies_for(one)) for one in requests]
+        judge(position for position, later in enumerate(waits) if not later)
+        rest = partial(judge, compress(count(), waits))
+        loops = self.settle(results, traced, today if settled else None, rest)
         for position, result in enumerate(results):
             for finding in result.desired.broken + loops.get(position, []):
                 if result.request.operation != "AUDIT":
@@ -142,11 +150,16 @@ class Evaluator:
         return results
 
     def settle(
-        self, results: Sequence[Result], traced: Collection[Program] = (), today: date | None = None
+        self,
+        results: Sequence[Result],
+        traced: Collection[Program] = (),
+        today: date | None = None,
+        then: Callable[[], object] = int,
     ) -> dict[int, list[Finding]]:
         """Makes each result desire, and with `today` find, what it would once all outputs were written.
 
         Returns, by position, a finding for each whose outputs would never stop changing.
+        `then` is called at the end, while the outputs are still taken to be written.
         """
         # Of two definitions of one object, the later counts.
         latest = {each.request.ref: i for i, each in enumerate(results) if each.desired.outputs}
@@ -160,13 +173,15 @@ class Evaluator:
                     for position, result in enumerate(results):
                         readers.record(position, result.reads)
                 if not (pending := [each for each in readers.touch(touched) if not readers.is_current(each)]):
-                    return {}
+                    due = {}
+                    break
                 for position in pending:
                     again = self.evaluate(results[position].request, today, True, traced)
                     results[position].desired = again.desired
                     if today:
                         results[position].findings = again.findings
                     readers.record(position, again.reads)
+            then()
         finally:
             self.view.retract()
         return {position: [self._loop(results[position].request, output)] for position, output in due.items()}
