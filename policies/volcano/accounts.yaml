@@ -77,9 +77,10 @@ spec:
       watched: params.placement.pods
       fieldSelector: spec.nodeName=
       filter: |
-        lists.mapAt(object, 'spec').?nodeName.orValue('') == '' && !has(object.metadata.deletionTimestamp) &&
-        'scheduling.k8s.io/group-name' in lists.mapAt(object.metadata, 'annotations') &&
-        lists.mapAt(object, 'status').?phase.orValue('Pending') == 'Pending'
+        object.?spec.?nodeName.orValue('') == '' && !has(object.metadata.deletionTimestamp) &&
+        [object.metadata.?annotations.orValue({})].exists(each,
+          type(each) == map && 'scheduling.k8s.io/group-name' in each) &&
+        object.?status.?phase.orValue('Pending') == 'Pending'
       projection: placing.waiting(object, ['scheduling.k8s.io/group-name'])
   variables:
     - name: hints

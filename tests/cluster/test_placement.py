@@ -21,6 +21,9 @@ from tests.support.placement import ENABLED, GPU, clique, dump, members, node, p
 from tests.support.plain import job, made
 from tests.support.relay import Relay
 from tests.support.serving import Installation, condition
+from topoguard.cluster.client.live import LiveCluster
+from topoguard.kube.fields import REST, whole
+from topoguard.kube.kinds import Query, Resource
 
 pytestmark = pytest.mark.cluster
 GROVE = ("-b", "grove@3", "-b", "grove-safety", *ENABLED)
@@ -211,6 +214,15 @@ def test_fit_takes_a_workload_as_kubectl_names_it(api, create, tmp_path):
     ):
         refused = run("fit", *arguments, *live)
         assert (refused.exit_code, error in refused.stderr) == (2, True)
+
+
+def test_a_pod_that_is_listed_as_an_outline_is_filled_in_with_the_same(api, create):
+    owner = {"apiVersion": "apps/v1", "kind": "ReplicaSet", "name": "web", "uid": "1"}
+    create(pod("owned", "r1-0", metadata={"ownerReferences": [owner]}), pod("lone", "r1-0"))
+    pods = Resource.of("v1", "Pod")
+    with LiveCluster(str(api.kubeconfig)) as cluster:
+        eventually(lambda: [REST in each for each in cluster(Query(pods, outlined=True))] == [False, True])
+        assert list(map(whole, cluster(Query(pods, outlined=True)))) == cluster(Query(pods))
 
 
 def test_kubectl_runs_it_as_a_plug_in(tmp_path):

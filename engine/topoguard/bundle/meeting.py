@@ -11,7 +11,7 @@ from itertools import chain
 from topoguard.bundle import builtin
 from topoguard.core.results import Unreadable
 from topoguard.core.snapshot import Source
-from topoguard.kube.fields import Json
+from topoguard.kube.fields import Json, whole
 from topoguard.kube.kinds import Kind, Query, Resource, kind_of
 
 
@@ -45,7 +45,7 @@ def _words_of(pods: Iterable[Json]) -> Json:
                 for each in container.get("resources", {}).values():
                     words.update(each if type(each) is dict else ())
         except (AttributeError, KeyError, TypeError, ValueError):
-            words[repr(pod)] = None
+            words[repr(whole(pod))] = None
     return dict.fromkeys(words) | {"": [{"schedulerName": name} for name in schedulers]}
 
 

@@ -12,10 +12,11 @@ from topoguard.bundle.hosts import HOSTS, call_cached
 from topoguard.bundle.narrowing import narrowing, subset, templates
 from topoguard.cel import CelError, Environment, Function, Program
 from topoguard.cel.values import TYPE_NAMES
-from topoguard.core.definitions import Definition, Input, Names
+from topoguard.core.definitions import Definition, Input, Names, ReadsOutline
 from topoguard.core.inputs import INPUT_FUNCTIONS
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Kind, Query, Resource
+from topoguard.kube.outlines import suffices_for
 from topoguard.problems import did_you_mean
 
 if TYPE_CHECKING:
@@ -290,6 +291,13 @@ class Namespace:
         self._add("functions", entry.name, (definition, function), place.at("name"))
         return definition
 
+    def _outline_suffices(self, programs: Sequence[Program | None]) -> bool:
+        inner = (each.program for each in self.linker.reach(programs) if isinstance(each, Definition))
+        readers = {
+            each.name for each in self._hosts if isinstance(each, ReadsOutline)
+        } - self.functions.keys()
+        return all(suffices_for(each.text, readers) for each in (*programs, *inner) if each)
+
     def _define_input(self, declared: Input, spec: InputSpec) -> None:
         site = self.linker.sites[declared]
         query = self.query(site, spec)
@@ -302,7 +310,10 @@ class Namespace:
         declared.indexes = {
             name: self.compile(site.at("indexes", name), text) for name, text in spec.indexes.items()
         }
-        reached = self.linker.reach([declared.filter, declared.projection, *declared.indexes.values()])
+        programs = [declared.filter, declared.projection, *declared.indexes.values()]
+        reached = self.linker.reach(programs)
+        if declared.query and declared.projection and self._outline_suffices(programs):
+            declared.query = replace(declared.query, outlined=True)
         names = {"inputs" if isinstance(entry, Input) else entry for entry in reached}
         if forbidden := names & {"inputs", "oldObject", "request"}:
             self.workshop.report(

@@ -7,12 +7,16 @@ from dataclasses import replace
 from functools import partial
 
 from topoguard.cel import CelError, Program
+from topoguard.kube import fields
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Narrowing, Resource, Templates
 
 
 def narrowing(program: Program) -> Narrowing:
-    return Narrowing(partial(_may_be_meant, program, None), program.text.strip())
+    from topoguard.kube.outlines import suffices_for  # Only compiling needs it.
+
+    test = partial(_may_be_meant, program, None, suffices_for(program.text))
+    return Narrowing(test, program.text.strip())
 
 
 def templates(program: Program) -> Templates:
@@ -27,7 +31,7 @@ def subset(whole: Resource, test: Program, optional: bool) -> Resource:
     elif whole.templates:
         # A text may end in a comment.
         text = f"[{whole.templates.text}\n].exists(templates, {test.text.strip()}\n)"
-        only = _both(only, Narrowing(partial(_may_be_meant, test, whole.templates), text))
+        only = _both(only, Narrowing(partial(_may_be_meant, test, whole.templates, False), text))
     else:
         only = only or Narrowing(bool, "true")
     return replace(whole, only=only, optional=optional or whole.optional)
@@ -36,7 +40,7 @@ def subset(whole: Resource, test: Program, optional: bool) -> Resource:
 def _both(first: Narrowing | None, second: Narrowing) -> Narrowing:
     if not first:
         return second
-    return Narrowing(partial(_all_hold, (second, first)), f"({first.text}\n) && ({second.text}\n)")
+    return Narrowing(partial(_all_hold, (first, second)), f"({first.text}\n) && ({second.text}\n)")
 
 
 def _of(program: Program, obj: Json) -> object:
@@ -47,8 +51,9 @@ def _all_hold(tests: Sequence[Narrowing], obj: Json) -> bool:
     return all(each.holds(obj) for each in tests)
 
 
-def _may_be_meant(program: Program, inner: Templates | None, obj: Json) -> bool:
+def _may_be_meant(program: Program, inner: Templates | None, takes_outline: bool, obj: Json) -> bool:
     """An object that the test cannot read is judged, and so gets its finding."""
+    obj = obj if takes_outline else fields.whole(obj)
     try:
         return program.evaluate({"object": obj, "templates": inner and inner.of(obj)}) is not False
     except CelError:

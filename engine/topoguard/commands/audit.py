@@ -13,6 +13,7 @@ from topoguard.bundle.settings import Settings
 from topoguard.commands import options
 from topoguard.commands.findings import report_on
 from topoguard.commands.output import in_turn, print_report, progress, report_options
+from topoguard.core.results import Request
 from topoguard.core.rules import RuleSet
 from topoguard.kube.kinds import Ref
 from topoguard.problems import Notice
@@ -88,7 +89,8 @@ def audit(
         subjects = everything_in(engine, stored)
         # An object that is defined again later is not in view, but its file can still be wrong.
         in_view = {document for _, document in subjects}
-        hidden = [item for item in stored if item not in in_view and engine.concerns(item.value)]
+        others = ((item, engine.view.placed(item.outline)) for item in stored if item not in in_view)
+        hidden = [item for item, obj in others if engine.policies_for(Request("AUDIT", obj))]
         subjects[:0] = [(engine.auditing(document.value), document) for document in hidden]
     report = replace(report_on(engine, workspace, subjects, today, progress, strict), audit=True)
     if not wanted:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import click
 
@@ -17,11 +17,12 @@ from topoguard.core.engine import Engine
 from topoguard.core.results import FILE_RULES, Finding, Request
 from topoguard.core.rules import RuleSet
 from topoguard.kube.fields import Json
-from topoguard.kube.kinds import Kind, Resource, kind_of, ref_of
+from topoguard.kube.kinds import Kind, Resource, kind_of
 from topoguard.placement import workload_kinds
 from topoguard.placement.api import Placement
 from topoguard.placement.results import Answer
 from topoguard.problems import Problem
+from topoguard.report.entries import finder
 from topoguard.report.fit import Fit, as_json, as_text
 from topoguard.sources.workspace import Progress, Workspace
 from topoguard.yaml.documents import Document
@@ -56,15 +57,11 @@ def command(paths: Sequence[str], state: options.State, settings: Settings, outp
     sys.exit(result.exit_status)
 
 
-def _covered(documents: Sequence[Document], resources: Sequence[Resource]) -> list[Document]:
+def _test_for(resources: Sequence[Resource]) -> Callable[[Json], bool]:
     by_kind: dict[Kind, list[Resource]] = {}
     for resource in resources:
         by_kind.setdefault(resource.kind, []).append(resource)
-    return [
-        each
-        for each in documents
-        if any(one.covers(each.value) for one in by_kind.get(kind_of(each.value), ()))
-    ]
+    return lambda obj: any(each.covers(obj) for each in by_kind.get(kind_of(obj), ()))
 
 
 def fit(
@@ -74,7 +71,8 @@ def fit(
     engine, given = workspace.engine(rules), workspace.given.requested
     placement = Placement(engine, workspace.documents)
     read = (workspace.given if given else workspace.state_files).documents
-    documents = _covered(read, workload_kinds(rules))
+    is_workload = _test_for(workload_kinds(rules))
+    documents = [each for each in read if is_workload(each.value)] if given else []
     # Where the pods are known, they account for a workload of any kind.
     strangers = not_understood(rules, read) if given or not placement.has_pods else []
     denied: list[Problem] = []
@@ -86,9 +84,7 @@ def fit(
     elif named:
         answers = [answer for each in named for answer in placement.fit_stored(each)]
     else:
-        answers = placement.waiting(
-            {ref_of(engine.view.placed(each.value)): each for each in documents}, progress
-        )
+        answers = placement.waiting(finder(engine, read, is_workload), progress)
     for each in strangers:
         message = f"it asks for GPUs, but no selected bundle knows the pods of a {each.value['kind']}"
         request = Request("AUDIT", engine.view.placed(each.value))
@@ -96,7 +92,7 @@ def fit(
     notices = [
         *rules.notices,
         *(each for each in workspace.notices if not each.is_finding),
-        *unselected_bundles(rules, read),
+        *unselected_bundles(rules, read, workspace.met),
         *placement.notices(),
     ]
     typos = [

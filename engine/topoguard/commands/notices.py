@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import cache
 from itertools import chain
 
@@ -14,7 +14,7 @@ from topoguard.core.engine import Engine
 from topoguard.core.results import Finding, Request
 from topoguard.core.rules import RuleSet
 from topoguard.kube.accelerators import asks_for_accelerators
-from topoguard.kube.fields import Json, value_at
+from topoguard.kube.fields import value_at
 from topoguard.kube.kinds import OWN_RESOURCES, Kind, Query, Ref, kind_of, ref_of
 from topoguard.kube.typos import Typos
 from topoguard.placement import PLAIN, workload_kinds
@@ -33,7 +33,7 @@ def about_documents(
     own = (each for each in OWN_RESOURCES if any(policy.concerns(each) for policy in rules.policies))
     typos = Typos([*own, *rules.resources.values()], rules.versions, engine.view.preparer.custom_kind)
     for document in documents:
-        obj = document.value
+        obj = document.value if given else document.outline
         if refusal := typos.of(obj):
             yield document, Finding.of(refusal)
         elif (
@@ -81,26 +81,32 @@ def absent_deletions(engine: Engine, documents: Iterable[Document]) -> Iterator[
         yield Notice("absent", f"the state has no {absent[0]} to delete{more}")
 
 
-def unselected_bundles(rules: RuleSet, documents: Iterable[Document]) -> Iterator[Notice]:
-    objects: dict[Kind, list[Json]] = {}
+def unselected_bundles(
+    rules: RuleSet, documents: Iterable[Document], met_in_all: Container[str] | None = None
+) -> Iterator[Notice]:
+    """`met_in_all` is what these documents and others meet together. It spares a search."""
+    objects: dict[Kind, list[Document]] = {}
     for document in documents:
-        objects.setdefault(kind_of(document.value), []).append(document.value)
+        objects.setdefault(kind_of(document.outline), []).append(document)
     selected = {PLAIN, *(bundle.name for bundle in rules.bundles)}
-    met = cache(lambda: [each for each in met_by(chain(*objects.values())) if each != PLAIN])
+    outlines = (each.outline for each in chain(*objects.values()))
+    met = cache(lambda: [each for each in met_by(outlines) if each != PLAIN])
     for name, spec in builtin.specs().items():
         kinds = () if name in selected else builtin.kinds_for(name)
         candidates = [obj for kind, alike in objects.items() if str(kind) in kinds for obj in alike]
-        if not candidates or ("metBy" in spec and name not in met()):
+        may_be_met = met_in_all is None or name in met_in_all
+        if not candidates or ("metBy" in spec and not (may_be_met and name in met())):
             continue
         other = Engine(Rules(Settings(refs=[name], met=met()), PLUGINS).over(lambda _: ()))
-        if judged := {str(ref_of(obj)) for obj in candidates if other.policies_for(Request("AUDIT", obj))}:
+        requests = (Request("AUDIT", each.value) for each in candidates)
+        if judged := {str(each.ref) for each in requests if other.policies_for(each)}:
             yield Notice("unselected-bundle", f"add the bundle {name} to check {a_few_of(sorted(judged))}")
 
 
 def not_understood(rules: RuleSet, documents: Iterable[Document]) -> list[Document]:
     """Those that ask for GPUs, and are of no kind that has gangs. What has an owner is left to that."""
     known = {str(each.kind) for each in workload_kinds(rules)}.union(builtin.specs()[PLAIN]["suggestedFor"])
-    others = (each for each in documents if str(kind_of(each.value)) not in known)
+    others = (each for each in documents if str(kind_of(each.outline)) not in known)
     return [
         each
         for each in others

@@ -15,11 +15,11 @@ from topoguard.commands import options
 from topoguard.commands.notices import about_documents
 from topoguard.commands.output import format_option, print_problems, progress
 from topoguard.core.engine import Engine
-from topoguard.kube.kinds import ref_of
 from topoguard.placement.api import Placement
 from topoguard.placement.overview_results import Overview
 from topoguard.placement.results import Answer
 from topoguard.problems import Problem, TopoguardError
+from topoguard.report.entries import finder
 from topoguard.report.page import Page, as_html
 from topoguard.report.tree import as_json, as_text, depth_in
 from topoguard.sources.workspace import Workspace
@@ -79,9 +79,8 @@ def _waiting(
     engine: Engine, placement: Placement, workspace: Workspace
 ) -> tuple[list[Answer], Sequence[Problem]]:
     """If these cannot be told, the rest of the page is still worth having."""
-    documents = {ref_of(engine.view.placed(each.value)): each for each in workspace.documents}
     try:
-        return placement.waiting(documents, progress("placing")), []
+        return placement.waiting(finder(engine, workspace.documents), progress("placing")), []
     except TopoguardError as error:
         return [], error.problems
 

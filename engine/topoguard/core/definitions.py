@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from dataclasses import field
 
-from topoguard.cel import Program
+from topoguard.cel import Function, Program
 from topoguard.kube.kinds import Query
 from topoguard.records import record
 
@@ -17,6 +17,10 @@ class Definition:
     name: str
     program: Program = field(init=False)
     shared: bool = False
+
+
+class ReadsOutline(Function):
+    """Of a Pod that is its first argument, it reads no more than `kube.outlines` keeps."""
 
 
 class Input:

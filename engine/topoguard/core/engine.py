@@ -10,7 +10,7 @@ from topoguard.core.evaluator import Evaluator
 from topoguard.core.results import Forbidden, Request, Result
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot, World, keeping_uid
-from topoguard.kube.fields import Json
+from topoguard.kube.fields import Json, whole
 from topoguard.kube.kinds import DEFINITIONS, Kind, Query, Resource, kind_of, ref_of
 from topoguard.problems import TopoguardError
 
@@ -97,8 +97,8 @@ class Engine(Evaluator):
             by_kind.setdefault(resource.kind, []).append(resource)
         for kind, alike in by_kind.items():
             try:
-                objects = self.world(Query(alike[0])) or ()
-                yield from (obj for obj in objects if any(each.covers(obj) for each in alike))
+                objects = self.world(Query(alike[0], outlined=True)) or ()
+                yield from (whole(obj) for obj in objects if any(each.covers(obj) for each in alike))
             except Forbidden:
                 if not all(each.optional for each in alike):
                     raise

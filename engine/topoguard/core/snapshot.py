@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from dataclasses import replace
 from typing import Protocol
 
-from topoguard.kube.fields import Json
+from topoguard.kube.fields import Json, whole
 from topoguard.kube.kinds import Kind, Query, Ref, ref_of
 
 # Answers a query with its objects, or None if the kind is not served. May raise Unreadable.
@@ -35,6 +35,8 @@ class Snapshot:
     def __init__(self, objects: Iterable[Json] = (), base: Source | None = None) -> None:
         self.before, self.is_cluster = self, getattr(base, "is_cluster", False)
         self._base = base
+        # Then a field selector saves nothing.
+        self._is_in_memory: bool = getattr(base, "_is_in_memory", base is None)
         self._changes: dict[Kind, dict[Ref, Json | None]] = {}
         self._answers: dict[Query, dict[Ref, Json] | None] = {}
         for obj in objects:
@@ -52,13 +54,16 @@ class Snapshot:
 
     def __call__(self, query: Query) -> Iterable[Json] | None:
         answer = self._answer(query)
-        return None if answer is None else answer.values()
+        return (
+            None if answer is None else answer.values() if query.outlined else [*map(whole, answer.values())]
+        )
 
     def serves(self, query: Query) -> bool:
         return self._answer(query) is not None
 
     def get(self, ref: Ref, query: Query) -> Json | None:
-        return (self._answer(query) or {}).get(ref)
+        obj = (self._answer(query) or {}).get(ref)
+        return whole(obj) if obj and not query.outlined else obj
 
     def store(self, ref: Ref, obj: Json | None) -> None:
         changes = self._changes.setdefault(ref.kind, {})
@@ -73,9 +78,12 @@ class Snapshot:
         return [*(self._base.written() if isinstance(self._base, Snapshot) else ()), *self._changes.items()]
 
     def _answer(self, query: Query) -> dict[Ref, Json] | None:
-        if query.field_selector and (broader := replace(query, field_selector="")) in self._answers:
-            return self._answers[broader]
-        if query not in self._answers:
+        if query in self._answers:
+            return self._answers[query]
+        broader = replace(query, field_selector="")
+        if query.field_selector and (self._is_in_memory or broader in self._answers):
+            self._answers[query] = self._answer(broader)
+        else:
             listed, changes = self._listed(query), self._changes.get(query.resource.kind, {})
             answer = dict(listed or {})
             for ref, obj in changes.items():
@@ -99,5 +107,5 @@ def _change(answer: dict[Ref, Json], query: Query, written: Ref, obj: Json | Non
 
 def keeping_uid(obj: Json, stored: Json | None) -> Json:
     """A manifest applied over a stored object stays that object, and so keeps what it owns."""
-    uid = (stored or {}).get("metadata", {}).get("uid")
-    return {**obj, "metadata": {"uid": uid, **obj.get("metadata", {})}} if uid else obj
+    uid = stored and whole(stored).get("metadata", {}).get("uid")
+    return {**whole(obj), "metadata": {"uid": uid, **obj.get("metadata", {})}} if uid else obj

@@ -14,7 +14,7 @@ from topoguard.core.results import Request, Unreadable
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import World
 from topoguard.core.tables import Key, Row, Table, TableRead
-from topoguard.kube.fields import Json
+from topoguard.kube.fields import Json, whole
 from topoguard.kube.kinds import DEFINITIONS, Kind, Query, Ref, Resource, kind_of, ref_of
 from topoguard.problems import Notice
 
@@ -190,17 +190,16 @@ class View:
         source, query, known = table.input, table.query, self._projected.setdefault(table.input, {})
         with Frame(self, Request("AUDIT")) as frame:
             for obj in objects:
-                if id(obj) not in known:
+                if not (found := known.get(id(obj))):
                     ref, row = ref_of(obj), None
                     if query.selects(ref) and query.resource.covers(held := self.preparer.held(obj)):
                         frame.turn_to(held)
                         row = self._project(source, frame)
-                    known[id(obj)] = obj, ref[1:], row
-                _, key, row = known[id(obj)]
-                if row:
-                    table.add(key, row)
-        if not self.shares_projections:
-            known.clear()
+                    found = obj, ref[1:], row
+                    if self.shares_projections:
+                        known[id(obj)] = found
+                if found[2]:
+                    table.add(found[1], found[2])
 
     def share_projections(self, other: View) -> None:
         """For two views of nearly the same objects, under one rule set and the same definitions."""
@@ -221,7 +220,7 @@ class View:
             }
             return Row(value, tuple(sorted(entries)))
         except CelError as error:
-            faults = self._rules.shape_findings(frame["object"])
+            faults = self._rules.shape_findings(whole(frame["object"]))
             cause = faults[0].message if faults else error.message
             return Row(None, error=f"inputs.{source.name} cannot read {ref_of(frame['object'])}: {cause}")
 

@@ -12,6 +12,8 @@ from topoguard.records import record
 
 Json = dict[str, Any]
 FieldPath = tuple[str | int, ...]
+# In an outline, the key of the function that reads it all. No file can have it.
+REST: Any = ...
 
 _PLAIN_KEY = r"[^.\[\]\"\s]+"
 _STEP = re.compile(rf'(?:^|(?<!^)\.)({_PLAIN_KEY})|\[([0-9]{{1,9}})\]|\[("(?:[^"\\]|\\.)*")\]')
@@ -51,6 +53,15 @@ def drop_managed_fields(obj: Any) -> None:
     """They are half of a stored object, and say only who wrote what."""
     if type(obj) is dict and type(metadata := obj.get("metadata")) is dict:
         metadata.pop("managedFields", None)
+
+
+def whole(obj: Json) -> Json:
+    """The same object. If it was an outline, as in `kube.outlines`, it now has all its fields."""
+    if REST in obj:
+        fields = obj[REST]()
+        obj.clear()
+        obj.update(fields)
+    return obj
 
 
 def has_step(parent: Any, step: str | int) -> bool:

@@ -181,6 +181,8 @@ class Query:
     name: str = ""
     # Only a saving: a source may still give objects that it does not match.
     field_selector: str = ""
+    # Another: the asker can do with the outlines of `kube.outlines`.
+    outlined: bool = field(default=False, compare=False, kw_only=True)
 
     def selects(self, ref: Ref) -> bool:
         return (

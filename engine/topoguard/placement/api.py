@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import wraps
 from itertools import groupby
@@ -47,6 +47,7 @@ class Placement:
         """`documents` are where the state is written, as far as it is."""
         self._placing = Placing(engine, documents)
         self._movers = KnownMovers(self._placing)
+        self._fitting: dict[Hashable, Answer] = {}
         self._unseen, self._unchecked = dict[str, None](), dict[str, None]()
 
     @property
@@ -99,12 +100,12 @@ class Placement:
 
     @_reading
     def waiting(
-        self, documents: Mapping[Ref, Document], progress: Callable[[int, int], None] | None
+        self, document_of: Callable[[Ref], Document | None], progress: Callable[[int, int], None] | None
     ) -> list[Answer]:
         """For each gang of the state that lacks pods, and then for all other pods that wait and count."""
         placing, asks = self._placing, list[Ask]()
         for each in placing.workloads:
-            asks += filter(is_short, placing.asks(each, documents.get(each.ref)))
+            asks += filter(is_short, placing.asks(each, document_of(each.ref)))
         explained = {key for ask in asks for key in ask.waiting}
         others = list(map(placing.ask_of, placing.groups(placing.pods.waiting.keys() - explained)))
         # Pods that lack the labels of their workload tell more than it does.
@@ -115,7 +116,7 @@ class Placement:
         answers: list[Answer] = []
         for _, alike in groupby(asks, key=lambda each: id(each.workload)):
             own = list(alike)
-            found = [self._answer(ask, documents.get(ask.workload.ref), ()) for ask in own]
+            found = [self._answer(ask, document_of(ask.workload.ref), ()) for ask in own]
             answers += beside_each_other(placing, own, found)
             if progress:
                 progress(len(answers), len(asks))
@@ -124,7 +125,7 @@ class Placement:
     def _answer(self, ask: Ask, document: Document | None, denials: Sequence[Finding]) -> Answer:
         self._unseen |= {each.unseen: None for each in ask.question.quotas if each.unseen}
         self._unchecked |= dict.fromkeys(ask.gang.get("unchecked", ()))
-        answer = answer_to(self._movers, ask, document, denials)
+        answer = answer_to(self._movers, self._fitting, ask, document, denials)
         return replace(answer, rendered_by=document.source.rendered_by if document else "")
 
     @_reading

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from topoguard.core.tables import Key
@@ -32,25 +32,27 @@ def with_blocked(
     """Each workload is tried on its own, beside the displaced gangs if those have a place."""
     blocked, doubts = list(found.blocked), []
     stranded = {each.workload.ref for each in (*found.displaced, *blocked) if not each.placed}
-    for old, new in pairs:
-        if new.workload.ref in stranded or not (reach := _reach(old)):
-            continue
+
+    def fate(old: Ask, new: Ask) -> tuple[str, str]:
+        """What it could no longer start, and why that is not known."""
+        if not (reach := _reach(old)):
+            return "", ""
         (build, words), question = reach, new.question
         attempt = question.attempt(replace(question.builder, gone=gone), build, now=True)
         others = [need for gang, needs in displaced.items() if gang not in old.running for need in needs]
         if attempt.outcome == "impossible" and not question.unproved(attempt):
-            cause = faults_of(question, Verdict("waits", attempt))[0].cause.message
-            blocked.append(GangChange(new.workload, f"could no longer start {words}: {cause}"))
-            continue
+            return f"{words}: {faults_of(question, Verdict('waits', attempt))[0].cause.message}", ""
         joint = after.jointly([new], [*attempt.need.children, *others * bool(found.replaceable)], gone)
-        if joint.fits is False:
-            blocked.append(
-                GangChange(
-                    new.workload, f"could no longer start {words}, once the displaced gangs are placed"
-                )
-            )
-        if joint.doubt:
-            doubts.append(f"Whether {new.workload.ref} could still start is not known: {joint.doubt}.")
+        return f"{words}, once the displaced gangs are placed" if joint.fits is False else "", joint.doubt
+
+    fates: dict[Hashable, tuple[str, str]] = {}
+    for old, new in (pair for pair in pairs if pair[1].workload.ref not in stranded):
+        likeness = old.likeness, new.likeness
+        lost, doubt = fates[likeness] = (all(likeness) and fates.get(likeness)) or fate(old, new)
+        if lost:
+            blocked.append(GangChange(new.workload, f"could no longer start {lost}"))
+        if doubt:
+            doubts.append(f"Whether {new.workload.ref} could still start is not known: {doubt}.")
     return replace(found, blocked=blocked, doubts=doubts)
 
 

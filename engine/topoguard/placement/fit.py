@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -31,9 +31,20 @@ def is_short(ask: Ask) -> bool:
     return ask.question.is_short(ask.running)
 
 
-def answer_to(movers: KnownMovers, ask: Ask, document: Document | None, denials: Sequence[Finding]) -> Answer:
+def answer_to(
+    movers: KnownMovers,
+    fitting: dict[Hashable, Answer],
+    ask: Ask,
+    document: Document | None,
+    denials: Sequence[Finding],
+) -> Answer:
     """`denials` are what would keep its manifest from being admitted."""
-    placing, answer = movers.placing, _by_room(movers, ask, document)
+    placing, likeness = movers.placing, ask.likeness
+    answer = fitting.get(likeness) or _by_room(movers, ask, document)
+    # Its likes get the same answer, unless that has causes, which point into one workload.
+    if likeness and answer.verdict == "fits" and not answer.causes:
+        fitting[likeness] = answer
+    answer = replace(answer, workload=ask.workload)
     answer.scheduler_says = placing.scheduler_says(ask)
     assumes = list(dict.fromkeys(_assumptions(placing, ask))) if answer.verdict == "fits" else []
     lasting = answer.causes if answer.verdict == "never" else ()

@@ -11,6 +11,7 @@ import orjson
 
 from topoguard.cel import Function
 from topoguard.cel.library.regex import compiled
+from topoguard.core.definitions import ReadsOutline
 from topoguard.kube.fields import Json
 from topoguard.kube.labels import all_hold, selector_of
 from topoguard.placement.amounts import amounts_of
@@ -64,8 +65,8 @@ FUNCTIONS = (
     Function("placing.mentions", _mentions, 2),
     Function("placing.gist", lazy("gist:gist_of"), 1),
     Function("placing.literally", _literally, 1),
-    Function("placing.tenant", lazy("pods:tenant_of"), range(2, 4)),
-    Function("placing.waiting", lazy("pods:waiting_pod"), 2),
+    ReadsOutline("placing.tenant", lazy("pods:tenant_of"), range(2, 4)),
+    ReadsOutline("placing.waiting", lazy("pods:waiting_pod"), 2),
     Function("placing.isPattern", _is_pattern, 1),
     _on_site("site", "", 0),
     _on_site("hasCapacity", "site:Site.has_capacity", 0),

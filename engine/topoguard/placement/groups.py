@@ -10,7 +10,7 @@ from typing import Any
 
 from topoguard.core.tables import Key
 from topoguard.kube.accelerators import is_accelerator
-from topoguard.kube.fields import Json, value_at
+from topoguard.kube.fields import Json, value_at, whole
 from topoguard.kube.kinds import Ref, ref_of
 from topoguard.placement.amounts import requests_of
 from topoguard.placement.demands import Demand
@@ -39,12 +39,12 @@ class Group:
 def groups_of(stored: StoredPods, site: Site, keys: Collection[Key], taken: Container[Key]) -> list[Group]:
     """The groups of these pods that are gangs or have accelerators. The running pods `taken` are in none."""
     tenants, groups = site.usage().tenants, dict[Ref, Group]()
-    pods = {key: pod for key in keys if (pod := stored.get(key))}
+    pods = {key: pod for key in keys if (pod := stored.outline(key))}
     namespaces = {key[0] for key, pod in pods.items() if _counts(stored, site, pod)}
+    sizes = {each.requests for each in tenants.values()}
+    with_devices = {each for each in sizes if any(_is_device(site, name) for name, _ in each)}
     namespaces |= {
-        key[0]
-        for key, each in tenants.items()
-        if each.has_claims or any(_is_device(site, name) for name, _ in each.requests)
+        key[0] for key, each in tenants.items() if each.has_claims or each.requests in with_devices
     }
     namespaces &= {key[0] for key in pods}
     beside = (
@@ -52,22 +52,25 @@ def groups_of(stored: StoredPods, site: Site, keys: Collection[Key], taken: Cont
         for key, each in tenants.items()
         if key[0] in namespaces and not (key in taken or each.leaving or key[1].startswith(CLAIM))
     )
-    for key in sorted({*beside, *(key for key in pods if key[0] in namespaces)}):
-        if pod := stored.get(key):
-            subject = (record := stored.record_of(pod)) or stored.top_of(pod)
-            groups.setdefault(ref_of(subject), Group(subject, record)).pods[key] = pod
+    own = {key: stored.subject_of(key) for key in pods if key[0] in namespaces}
+    wanted = set(own.values())
+    subjects = own | {key: ref for key in beside if (ref := stored.subject_of(key)) in wanted}
+    for key, ref in sorted(subjects.items()):
+        pod = stored.outline(key)
+        assert ref and pod
+        if ref not in groups:
+            groups[ref] = Group((record := stored.record_of(pod)) or stored.top_of(pod), record)
+        groups[ref].pods[key] = pod
     found = [
-        each
-        for each in groups.values()
-        if not each.pods.keys().isdisjoint(pods)
-        and any(_counts(stored, site, pod) for pod in each.pods.values())
+        each for each in groups.values() if any(_counts(stored, site, pod) for pod in each.pods.values())
     ]
     # People know a workload by its owner, where that has just the one record.
     tops = [{ref_of(top): top for top in map(stored.top_of, each.pods.values())} for each in found]
     owners = Counter(ref for each in tops for ref in each)
     for group, top in zip(found, tops, strict=True):
-        if len(top) == 1 and owners[ref := next(iter(top))] == 1:
-            group.subject = top[ref]
+        if len(top) == 1 and owners[only := next(iter(top))] == 1:
+            group.subject = top[only]
+        group.pods = {key: whole(pod) for key, pod in group.pods.items()}
     return found
 
 

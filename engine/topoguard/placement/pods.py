@@ -9,7 +9,9 @@ from functools import cached_property, lru_cache
 from hashlib import blake2b
 from typing import NamedTuple, TypeVar
 
-from topoguard.kube.fields import Json
+import msgspec
+
+from topoguard.kube.fields import REST, Json
 from topoguard.placement.access import Access
 from topoguard.placement.affinity import repelled_by
 from topoguard.placement.amounts import (
@@ -26,6 +28,8 @@ from topoguard.placement.amounts import (
 from topoguard.placement.nodes import Share, Tenant
 
 T = TypeVar("T")
+# A Tenant's requests, and its fields from `volumes` to `priority`.
+_Use = tuple[Amounts, tuple[tuple[str, ...], bool | None, str, int]]
 # No node has more, and a pod's number decides how long a list grows.
 _MOST_SHARED_DEVICES = 1024
 
@@ -146,10 +150,14 @@ def host_ports(spec: Json) -> Iterator[tuple[str, Json]]:
 def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]], marks: Sequence[str] = ()) -> Tenant:
     """`sharing` is by the name of a scheduler. `marks` are the annotations to keep."""
     spec, metadata = pod["spec"], pod["metadata"]
-    requests, labels = requests_of(spec, pod.get("status")), metadata.get("labels", {})
-    got_toleration = _got_toleration(pod, [*filter(is_extended, requests)])
-    requests.update((name, 1) for name, _ in host_ports(spec))
-    share, devices, annotations = None, (), metadata.get("annotations", {})
+    if REST in pod:
+        # Without these two, the outlines of many Pods are the same.
+        alike = spec | {"nodeName": None, "affinity": None}, pod["status"], "creationTimestamp" in metadata
+        requests, rest = _known_use(msgspec.json.encode(alike))
+    else:
+        requests, rest = _use(spec, pod.get("status"), "creationTimestamp" in metadata)
+    share, devices = None, ()
+    labels, annotations = metadata.get("labels", {}), metadata.get("annotations", {})
     if rules := sharing.get(spec.get("schedulerName", "")):
         try:
             share = share_of(annotations, rules)
@@ -160,10 +168,10 @@ def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]], marks: Sequen
         if named := [value for key, value in labels.items() if key.startswith(each["deviceLabel"])]:
             devices = tuple(named)
             # A pod that is on a shared device with no share of it only reserves it for those that have.
-            requests.pop(each["resource"], None)
+            requests = _listed(tuple(pair for pair in requests if pair[0] != each["resource"]))
     return Tenant(
         _one(str(spec["nodeName"])),
-        _listed(tuple(requests.items())),
+        requests,
         _one(str(owners[0].get("name"))) if (owners := metadata.get("ownerReferences")) else "",
         _one(tuple(labels)),
         _texts(tuple(labels.values())),
@@ -173,20 +181,30 @@ def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]], marks: Sequen
         bool(spec.get("resourceClaims")),
         (),
         _one(repelled_by(spec, metadata.get("namespace", ""), labels)) if "affinity" in spec else (),
-        tuple(
-            [
-                own["claimName"]
-                for each in spec.get("volumes", ())
-                if (own := each.get("persistentVolumeClaim"))
-            ]
-        ),
-        got_toleration,
-        _one(spec.get("schedulerName", "")),
-        int(spec.get("priority", 0)),
+        *rest,
         _one(tuple([(key, str(annotations[key])) for key in marks if key in annotations]))
         if annotations
         else (),
     )
+
+
+def _use(spec: Json, status: Json | None, is_stored: bool) -> _Use:
+    requests = requests_of(spec, status)
+    got_toleration = _got_toleration(spec, is_stored, [*filter(is_extended, requests)])
+    requests.update((name, 1) for name, _ in host_ports(spec))
+    claims = filter(None, (each.get("persistentVolumeClaim") for each in spec.get("volumes", ())))
+    volumes, scheduler = tuple([each["claimName"] for each in claims]), _one(spec.get("schedulerName", ""))
+    return _listed(tuple(requests.items())), (
+        volumes,
+        got_toleration,
+        scheduler,
+        int(spec.get("priority", 0)),
+    )
+
+
+@lru_cache(maxsize=4096)
+def _known_use(arguments: bytes) -> _Use:
+    return _use(*msgspec.json.decode(arguments))
 
 
 def waiting_pod(pod: Json, marks: Sequence[str]) -> Tenant:
@@ -199,15 +217,15 @@ def waiting_pod(pod: Json, marks: Sequence[str]) -> Tenant:
         return Tenant("", (), marks=kept)
 
 
-def _got_toleration(pod: Json, devices: list[str]) -> bool | None:
+def _got_toleration(spec: Json, is_stored: bool, devices: list[str]) -> bool | None:
     """The API server adds it after its own for a node's health, which come after those of the manifest."""
     if not devices:
         return None
-    tolerations = pod["spec"].get("tolerations", [])
+    tolerations = spec.get("tolerations", [])
     own = [i for i, each in enumerate(tolerations) if each.get("key") == "node.kubernetes.io/unreachable"]
     added = [{"key": key, "operator": "Exists", "effect": "NoSchedule"} for key in devices]
     if not all(each in tolerations for each in added):
-        return False if own or "creationTimestamp" in pod["metadata"] else None
+        return False if own or is_stored else None
     return True if own and added[0] in tolerations[own[0] :] else None
 
 

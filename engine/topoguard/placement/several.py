@@ -16,13 +16,14 @@ from topoguard.problems import Problem
 
 def beside_each_other(placing: Placing, asks: Sequence[Ask], answers: list[Answer]) -> list[Answer]:
     """The answer for the last that lacks pods says what is wrong."""
-    if len(asks) > 1:
-        answers = [
-            replace(each, message=f"{ask.gang['label']}: {each.message}")
-            if each.verdict in ("fits", "unknown")
-            else each
-            for ask, each in zip(asks, answers, strict=True)
-        ]
+    if len(asks) < 2:
+        return answers
+    answers = [
+        replace(each, message=f"{ask.gang['label']}: {each.message}")
+        if each.verdict in ("fits", "unknown")
+        else each
+        for ask, each in zip(asks, answers, strict=True)
+    ]
     lacking = [number for number, ask in enumerate(asks) if is_short(ask)]
     if len(lacking) < 2 or any(answers[number].verdict != "fits" for number in lacking):
         return answers

@@ -7,10 +7,12 @@ from contextlib import suppress
 from functools import cached_property
 from typing import Any
 
+import msgspec
+
 from topoguard.core.results import Unreadable
 from topoguard.core.snapshot import World
 from topoguard.core.tables import Key
-from topoguard.kube.fields import Json, value_at
+from topoguard.kube.fields import REST, Json, value_at, whole
 from topoguard.kube.kinds import Kind, Query, Ref, Resource, kind_of, ref_of
 from topoguard.placement.settings import Record
 from topoguard.placement.site import Site
@@ -18,6 +20,7 @@ from topoguard.placement.site import Site
 PODS = Resource.of("v1", "Pod")
 _COMPOSITES = Resource.of("scheduling.k8s.io/v1alpha3", "CompositePodGroup")
 _IN_SPEC = ("schedulingGroup",)
+_HASH = "pod-template-hash"
 _MOST_OWNERS = 8
 
 
@@ -25,6 +28,8 @@ class StoredPods:
     def __init__(self, world: World, site: Site) -> None:
         self._world, self._site, self._query = world, site, site.table("pods").query
         self._hidden: set[Kind] = set()
+        self._telling = [_HASH, *(each.key for each in (*site.settings.records, *site.settings.owners))]
+        self._subjects: dict[bytes, Ref] = {}
 
     @cached_property
     def waiting(self) -> dict[Key, Json]:
@@ -34,17 +39,38 @@ class StoredPods:
                 has_ended or value_at(pod, ("spec", "nodeName")) or "deletionTimestamp" in pod["metadata"]
             )
 
-        query = Query(PODS, field_selector="spec.nodeName=")
+        query = Query(PODS, field_selector="spec.nodeName=", outlined=True)
         pods = self._world.before(query) if self._query else ()
-        return {
-            ref_of(pod)[1:]: pod for pod in pods or () if isinstance(pod.get("spec"), dict) and waits(pod)
-        }
+        # An outline is of a Pod that has a node.
+        others = (pod for pod in pods or () if REST not in pod and isinstance(pod.get("spec"), dict))
+        return {ref_of(pod)[1:]: pod for pod in others if waits(pod)}
 
     def get(self, key: Key) -> Json | None:
         return self.waiting.get(key) or self.bound(key)
 
     def bound(self, key: Key) -> Json | None:
+        return (pod := self.bound_outline(key)) and whole(pod)
+
+    def outline(self, key: Key) -> Json | None:
+        """As `get`, but it may have only what tells whose it is and what it asks for."""
+        return self.waiting.get(key) or self.bound_outline(key)
+
+    def bound_outline(self, key: Key) -> Json | None:
         return self._world.get(Ref(PODS.kind, *key), self._query) if self._query else None
+
+    def subject_of(self, key: Key) -> Ref | None:
+        """Its record, or else its top. It is worked out once for all that have the same to go by."""
+        if not (pod := self.outline(key)):
+            return None
+        metadata = pod["metadata"]
+        maps = metadata.get("labels"), metadata.get("annotations"), *map(pod["spec"].get, _IN_SPEC)
+        marks = [[*map(each.get, self._telling)] if type(each) is dict else None for each in maps]
+        likeness = msgspec.json.encode([key[0], metadata.get("ownerReferences"), marks])
+        if known := self._subjects.get(likeness):
+            return known
+        if (subject := self.record_of(pod) or self.top_of(pod)) is not pod:
+            self._subjects[likeness] = ref_of(subject)
+        return ref_of(subject)
 
     def belonging_to(self, ref: Ref, keys: Iterable[Key]) -> set[Key]:
         """Those of these pods that are this object, or have it as their record or as an owner."""
@@ -56,7 +82,9 @@ class StoredPods:
                 ref_of, above
             )
 
-        return {key for key in keys if key[0] == ref.namespace and (pod := self.get(key)) and belongs(pod)}
+        return {
+            key for key in keys if key[0] == ref.namespace and (pod := self.outline(key)) and belongs(pod)
+        }
 
     def record_of(self, pod: Json) -> Json | None:
         """A reference to its scheduler's record of its group, or of the largest that holds that."""
@@ -87,7 +115,7 @@ class StoredPods:
                 break
             kind, name = str(owner.get("kind")), str(owner.get("name"))
             # This spares a listing of all ReplicaSets.
-            suffix = f"-{value_at(obj, ('metadata', 'labels', 'pod-template-hash'))}"
+            suffix = f"-{value_at(obj, ('metadata', 'labels', _HASH))}"
             if kind == "ReplicaSet" and name.endswith(suffix):
                 kind, name = "Deployment", name.removesuffix(suffix)
             obj = _named(str(owner.get("apiVersion", "v1")), kind, name, obj)

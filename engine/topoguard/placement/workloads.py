@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Container, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
@@ -14,7 +14,7 @@ from topoguard.core.definitions import Input
 from topoguard.core.engine import Engine
 from topoguard.core.results import Request
 from topoguard.core.tables import Key
-from topoguard.kube.fields import Json, value_at
+from topoguard.kube.fields import Json, value_at, whole
 from topoguard.kube.kinds import Ref, ref_of
 from topoguard.placement import PLACEMENT, PROVIDED, USERS, workload_kinds
 from topoguard.placement.amounts import is_single
@@ -46,6 +46,14 @@ class Ask:
     waiting: Mapping[Key, Json]
     # False for one that is made of pods alone.
     is_translated: bool = False
+
+    @property
+    def likeness(self) -> Hashable:
+        """The same for those that differ only in name. None if it has pods, or a place in a queue's line."""
+        question = self.question
+        if self.running or self.waiting or not self.is_translated or question.demand.admission:
+            return None
+        return question.demand, repr(question.quotas), self.gang.get("start")
 
     @property
     def splits(self) -> list[Split]:
@@ -92,7 +100,9 @@ class Placing:
         try:
             yield
         except CelError as error:
-            refs = ((each, ref_of(self.engine.view.placed(each.value))) for each in reversed(self._documents))
+            refs = (
+                (each, ref_of(self.engine.view.placed(each.outline))) for each in reversed(self._documents)
+            )
             named = (each for each, ref in refs if f"read {ref}:" in error.message)
             place = next((document.locate(("metadata", "name")) for document in named), None)
             raise TopoguardError(Problem(error.message, place, error.hint)) from None
@@ -183,7 +193,9 @@ class Placing:
         """With the pods that are given beside it, and those that exist."""
         keys = (key for key in (*self.pods.waiting, *self.fleet.tenants) if key[0] == pod.ref.namespace)
         stored = {
-            key: each for key in keys if (each := self.pods.get(key)) and self.pods.record_of(each) == record
+            key: whole(each)
+            for key in keys
+            if (each := self.pods.outline(key)) and self.pods.record_of(each) == record
         }
         given = self._given.get(ref_of(record), {pod.ref[1:]: pod.subject})
         return Group(record, record, dict(sorted((stored | given).items())))
@@ -255,7 +267,7 @@ class Placing:
             )
         if key in self.members:
             return self.members[key]
-        stored = self.pods.bound(key)
+        stored = self.pods.bound_outline(key)
         return str(ref_of(self.pods.top_of(stored))) if stored else f"Pod {namespace}/{name}"
 
     def holders(self, nodes: Iterable[Node], resources: Sequence[str]) -> Counter[str]:

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date
+from functools import cache
 
 from topoguard.cel import Program
 from topoguard.core.engine import Engine
 from topoguard.core.results import Finding, Request, Result
 from topoguard.core.rules import RuleSet
+from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Ref, ref_of
 from topoguard.problems import Notice
 from topoguard.records import record
@@ -55,10 +57,21 @@ class Entry:
 
 def everything_in(engine: Engine, documents: Sequence[Document]) -> list[Subject]:
     """An audit of each object that exists, with the last of `documents` that defines it."""
-    sources: dict[Ref, Document] = {
-        ref_of(engine.view.placed(document.value)): document for document in documents
-    }
-    return [(request, sources.get(request.ref)) for request in engine.auditing_everything()]
+    find = finder(engine, documents)
+    return [(request, find(request.ref)) for request in engine.auditing_everything()]
+
+
+def finder(
+    engine: Engine, documents: Sequence[Document], counts: Callable[[Json], bool] = bool
+) -> Callable[[Ref], Document | None]:
+    """It gives the last document that defines an object. Most are of kinds that are never asked for."""
+
+    @cache
+    def of_kind(name: str) -> dict[Ref, Document]:
+        alike = (each for each in documents if each.outline["kind"] == name and counts(each.outline))
+        return {ref_of(engine.view.placed(each.outline)): each for each in alike}
+
+    return lambda ref: of_kind(ref.kind.name).get(ref)
 
 
 def judge_all(

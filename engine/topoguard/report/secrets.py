@@ -14,7 +14,7 @@ from topoguard.yaml.documents import Document
 def conceal(entries: Iterable[Entry], documents: Sequence[Document]) -> None:
     """Those of each entry's own object, of its chart's values, and of any Secret among the documents."""
     speaking = [each for each in entries if each.result.findings or each.result.conditions]
-    stored = (each.value for each in documents if speaking and each.value["kind"] == "Secret")
+    stored = (each.value for each in documents if speaking and each.outline["kind"] == "Secret")
     common = Masker(secrets_in(list(stored)))
     rendered: dict[str, set[str]] = {}
     # To mask a condition that the report has in full for another object would hide nothing.

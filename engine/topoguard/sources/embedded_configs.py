@@ -31,7 +31,7 @@ def recognized(workspace: Workspace, rules: RuleSet) -> Workspace:
     )
     found = list(_in_cluster(workspace.live, rules, kinds)) if workspace.live else []
     objects = [each.value for each in found if isinstance(each, Document)]
-    objects += [each.value for each in stored.documents if kind_of(each.value) in kinds]
+    objects += [each.value for each in stored.documents if kind_of(each.outline) in kinds]
     problems = [*stored.problems, *(each for each in found if isinstance(each, Problem))]
     return replace(
         workspace,
@@ -48,7 +48,7 @@ def _with_embedded(manifests: Manifests, kinds: Sequence[Kind]) -> Manifests:
     documents, problems = [], list(manifests.problems)
     for holder in manifests.documents:
         documents.append(holder)
-        for key, found in _held(holder.value, kinds):
+        for key, found in _held(holder.outline, kinds):
             if isinstance(found, Problem):
                 problems.append(replace(found, location=place_in(holder, ("data", key), found.location)))
             else:

@@ -60,8 +60,9 @@ class Inputs:
         given = self._given(paths, replace(reading, renders=self.renders), earlier, progress)
         given.requested = bool(self.paths)
         deleted = read_manifests(self.delete, reading, progress=progress)
-        stored = _without_files_of(given, read_manifests(self.state, reading, progress=progress))
-        has_nodes = bool(live) or any(each.value["kind"] == "Node" for each in stored.documents)
+        stored = read_manifests(self.state, replace(reading, outlines=True), progress=progress)
+        stored = _without_files_of(given, stored)
+        has_nodes = bool(live) or any(each.outline["kind"] == "Node" for each in stored.documents)
         for side in (given, earlier):
             drop_sample_nodes(side, self.paths, is_all=not has_nodes)
         if given.rendered:

@@ -5,7 +5,8 @@ from __future__ import annotations
 import gc
 import os
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -47,9 +48,7 @@ def read_manifests(
         manifests.notices.append(Notice("dangling-link", message, "warning", Location(name), hint))
     if listing.excluded:
         manifests.notices.append(Notice("excluded", f"excluded {a_few_of(sorted(listing.excluded))}", "info"))
-    collecting = gc.isenabled()
-    gc.disable()  # Nothing read here is garbage, and looking for some is much of the cost of a dump.
-    try:
+    with no_collections():
         repository = (
             _repository(listing, paths, reading, manifests) if _may_need_rendering(listing, paths) else None
         )
@@ -62,17 +61,26 @@ def read_manifests(
                 foreign_files.add_template(read_source(name), manifests, reading.known)
             except TopoguardError as error:
                 manifests.problems += error.problems
-        versions = {each.value["apiVersion"] for each in manifests.documents}
+        versions = {each.outline["apiVersion"] for each in manifests.documents}
         if reading.renders and (repository or any(map(DEPLOYER_GROUPS.match, versions))):
             (repository or _repository(listing, paths, reading, manifests)).render(progress)
+    manifests.place(reading.namespace)
+    return manifests
+
+
+@contextmanager
+def no_collections() -> Iterator[None]:
+    """Nothing that is read is garbage, and looking for some is much of the cost of a large cluster."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
     finally:
         if collecting:
             if not gc.get_freeze_count():  # These two make it all old, so the next collection is short.
                 gc.freeze()
                 gc.unfreeze()
             gc.enable()
-    manifests.place(reading.namespace)
-    return manifests
 
 
 def _repository(listing: Listing, paths: Sequence[str], reading: Reading, manifests: Manifests) -> Repository:
@@ -102,7 +110,7 @@ def _read_file(name: str, named: bool, unlisted: bool, manifests: Manifests, rea
         return
     if reading.renders and "\n==== START logs for " in source.text:
         source = replace(source, text=_LOGS.sub(lambda logs: "\n" * logs[0].count("\n"), source.text))
-    source.unlisted, first = unlisted, len(manifests.problems)
+    source.unlisted, source.outlines, first = unlisted, reading.outlines, len(manifests.problems)
     if source.on_disk or not reading.renders:
         manifests.add(source, named)
         if not named and manifests.problems[first:]:

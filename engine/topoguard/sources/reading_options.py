@@ -25,6 +25,8 @@ class Reading:
     # Of the objects that have none.
     namespace: str = ""
     renders: bool = True
+    # For what exists already, of which little is looked at closely.
+    outlines: bool = False
     known: KnownKinds = field(default_factory=KnownKinds)
     # What charts are told. A cluster's version goes first.
     live_version: Callable[[], str] = str

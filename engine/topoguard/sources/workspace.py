@@ -65,7 +65,7 @@ class Workspace:
 
     @classmethod
     def of(cls, given: Manifests, deleted: Manifests, stored: Manifests, live: Source | None) -> Workspace:
-        return cls(given, deleted, stored, Snapshot(_values(stored), base=live), live)
+        return cls(given, deleted, stored, Snapshot(_outlines(stored), base=live), live)
 
     @classmethod
     def of_cluster(cls, cluster: Source) -> Workspace:
@@ -183,16 +183,16 @@ class Workspace:
         return [Snapshot(_values(self.beside, self.given)), self._proposed()]
 
     @cached_property
-    def _met(self) -> list[str]:
-        return met_by(_values(self.state_files, self.beside, self.given, self.deleted))
+    def met(self) -> list[str]:
+        return met_by(_outlines(self.state_files, self.beside, self.given, self.deleted))
 
     @cached_property
     def _met_in_cluster(self) -> list[str]:
-        return met_by(_values(self.state_files, self.beside, self.given, self.deleted), self.live)
+        return met_by(_outlines(self.state_files, self.beside, self.given, self.deleted), self.live)
 
     def _rules_for(self, settings: Settings, places: bool) -> Rules:
         """With the bundles that it meets. `places` is for a run that asks about placement itself."""
-        met = self._met if settings.names_bundles or not self.live else self._met_in_cluster
+        met = self.met if settings.names_bundles or not self.live else self._met_in_cluster
         is_plain = places or PLAIN in met or (self.live and not self.given.requested)
         borrowed = [PLACEMENT] * places + [PLAIN] * bool(is_plain)
         chosen = repr([settings.refs, settings.params, settings.feature_gates])
@@ -216,6 +216,10 @@ class Workspace:
 def _no_earlier_than(api_version: str | None, obj: Json) -> Json:
     later = api_version and maturity(api_version) > maturity(obj["apiVersion"])
     return {**obj, "apiVersion": api_version} if later else obj
+
+
+def _outlines(*groups: Manifests) -> list[Json]:
+    return [document.outline for manifests in groups for document in manifests.documents]
 
 
 def _values(*groups: Manifests) -> list[Json]:

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import field
 from functools import cached_property, lru_cache
 from typing import Any
 
-from topoguard.kube.fields import FieldPath, value_at
+from topoguard.kube.fields import FieldPath, value_at, whole
 from topoguard.problems import Location, Problem, TopoguardError
 from topoguard.records import record
 from topoguard.wording import PLACEHOLDER, UNRENDERED
@@ -51,8 +51,8 @@ class Piece:
     is_json: bool = False
     is_plain: bool = False  # Its indentation alone gives its structure.
     has_aliases: bool = False
-    # Of the text of each of a List's items, where they are known already.
-    lengths: Sequence[int] = field(default=(), repr=False)
+    # Where each of a List's items is written, if its reader can tell.
+    spans: Callable[[], list[tuple[int, int]]] | None = field(default=None, repr=False)
     entry_spans: dict[tuple[int, bool], Spans] = field(default_factory=dict, repr=False)
 
     def region(self, item: int | None) -> Region:
@@ -67,7 +67,7 @@ class Piece:
     def _item_spans(self) -> list[tuple[int, int]]:
         text = self.source.text
         if self.is_json:
-            return json_item_spans(text, self.start, self.lengths)
+            return self.spans() if self.spans else json_item_spans(text, self.start)
         spans = [] if self.has_aliases else yaml_item_spans(text, self.start, self.end)
         return spans if len(spans) == len(self.value["items"]) else []
 
@@ -81,6 +81,11 @@ class Document:
     item: int | None = None
 
     @property
+    def outline(self) -> Any:
+        """For a look at every document: the value, or as much of it as `kube.outlines` keeps."""
+        return self.value
+
+    @property
     def file(self) -> str:
         return self.piece.source.name
 
@@ -91,7 +96,7 @@ class Document:
     @property
     def kind(self) -> str:
         """As it is written. Empty if there is none."""
-        return str(value_at(self.value, ["kind"], ""))
+        return str(value_at(self.outline, ["kind"], ""))
 
     def locate(self, path: FieldPath = (), *, key: bool = False) -> Location:
         """A scalar's value, the key or item that holds anything else, or the nearest ancestor there is."""
@@ -125,6 +130,14 @@ class Document:
                 return region, entry, node, False
             entry, node = found, found.value
         return region, entry, node, True
+
+
+class Outlined(Document):
+    """It is made with an outline, which is filled in when its `value` is asked for."""
+
+    __slots__ = ()
+    outline = vars(Document)["value"]
+    value = property(lambda self: whole(self.outline), outline.__set__)
 
 
 @lru_cache(maxsize=16)
@@ -181,10 +194,10 @@ def read_pieces(source: Source, dialect: Dialect) -> Iterator[Piece | Problem]:
     if len(text) > _LEAST_DUMP and dialect is MANIFEST and (opening := _JSON_OBJECT.match(text)):
         from topoguard.yaml.dumps import read_dump  # Most runs have none.
 
-        if dump := read_dump(text):
+        if dump := read_dump(source):
             start = opening.end() - 1
             yield Piece(
-                source, dialect, dump.value, start, text.rindex("}") + 1, is_json=True, lengths=dump.lengths
+                source, dialect, dump.value, start, text.rindex("}") + 1, is_json=True, spans=dump.spans
             )
             return
     allowance = _ALIAS_ALLOWANCE + 10 * len(text)

@@ -2,25 +2,31 @@
 
 from __future__ import annotations
 
-from functools import reduce
-from typing import Any, NamedTuple
+from contextlib import suppress
+from functools import partial, reduce
+from typing import Any
 
 import msgspec
 import orjson
 
-from topoguard.kube.fields import Json, drop_managed_fields
-from topoguard.yaml.json_values import read_json
+from topoguard.kube.fields import REST, Json, drop_managed_fields
+from topoguard.kube.outlines import outline_of
+from topoguard.problems import Problem, TopoguardError
+from topoguard.yaml.json_values import json_item_spans, read_json
+from topoguard.yaml.source import Source
 from topoguard.yaml.values import MANIFEST, MAX_DEPTH, Malformed
 
 # orjson refuses more than so many levels, and so measures an item's depth much faster than Python can.
 _DEEPEST_WRITTEN = 255
 _PADDING = _DEEPEST_WRITTEN - MAX_DEPTH + 3
+_NULL = msgspec.Raw(b"null")
 
 
-class Dump(NamedTuple):
-    value: Json
-    # Of each item's text.
-    lengths: list[int]
+class _List(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
+    items: list[msgspec.Raw]
+    api_version: msgspec.Raw = _NULL
+    kind: msgspec.Raw = _NULL
+    metadata: msgspec.Raw = _NULL
 
 
 class _Unusual(Exception):
@@ -31,43 +37,67 @@ def _refuse(_: str) -> None:
     raise _Unusual
 
 
-_parts = msgspec.json.Decoder(dict[str, msgspec.Raw]).decode
-_elements = msgspec.json.Decoder(list[msgspec.Raw]).decode
 _value = msgspec.json.Decoder(float_hook=_refuse).decode
 
 
-def read_dump(text: str) -> Dump | None:
+def read_dump(source: Source) -> Dump | None:
     """None for anything else, or with a fault. The general reader then has the last word."""
     try:
-        parts = _parts(text)
-        items = _elements(parts["items"])
-        value = {
-            key: each for key in parts if key != "items" and (each := _read(bytes(parts[key]))) is not None
-        }
-        innermost: list[Any] = [None]
-        padded = reduce(lambda inner, _: [inner], range(_PADDING), innermost)
-        value["items"] = [_item(each, padded, innermost) for each in items]
-    except (KeyError, msgspec.DecodeError, Malformed, RecursionError, UnicodeError):
+        return Dump(source)
+    except (msgspec.DecodeError, Malformed, RecursionError, UnicodeError):
         return None
-    return Dump(value, [len(each) if text.isascii() else len(str(each, "utf-8")) for each in items])
 
 
-def _item(data: msgspec.Raw, padded: list[Any], innermost: list[Any]) -> Any:
-    """One with a fraction, a null, a huge number or many levels is left to the general reader."""
-    try:
-        item = _value(data)
-        drop_managed_fields(item)
-        _drop_probe_times(item)
-        innermost[0] = item
-        if b":null" not in orjson.dumps(padded, option=orjson.OPT_STRICT_INTEGER):
-            return item
-    except (_Unusual, msgspec.DecodeError, orjson.JSONEncodeError):
-        pass
-    drop_managed_fields(item := _read(bytes(data), depth=2))
-    return item
+class Dump:
+    def __init__(self, source: Source) -> None:
+        written = msgspec.json.decode(source.text, type=_List)
+        self._source, self._items, written.items = source, written.items, []
+        self._innermost: list[Any] = [None]
+        self._padded = reduce(lambda inner, _: [inner], range(_PADDING), self._innermost)
+        self.value: Json = _read(msgspec.json.encode(written), depth=0)
+        self.value["items"] = list(
+            map(self._outline if source.outlines else self._item, range(len(self._items)))
+        )
+
+    def spans(self) -> list[tuple[int, int]]:
+        text = self._source.text
+        lengths = [len(each) if text.isascii() else len(str(each, "utf-8")) for each in self._items]
+        return json_item_spans(text, 0, lengths)
+
+    def _outline(self, index: int) -> Any:
+        pod = outline_of(self._items[index])
+        if not (pod and "kind" in pod and "apiVersion" in pod and self._is_usual(pod)):
+            return self._item(index)
+        pod[REST] = partial(Dump._rest, self, index)
+        return pod
+
+    def _rest(self, index: int) -> Any:
+        """Its syntax was checked with the List's, but not the size of its numbers or its depth."""
+        try:
+            return self._item(index)
+        except Malformed as error:
+            where = self._source.locate(self.spans()[index][0])
+            raise TopoguardError(Problem(error.message, where, error.hint)) from None
+
+    def _item(self, index: int) -> Any:
+        with suppress(_Unusual, msgspec.DecodeError, RecursionError):
+            drop_managed_fields(item := _value(self._items[index]))
+            _drop_probe_times(item)
+            if self._is_usual(item):
+                return item
+        drop_managed_fields(item := _read(bytes(self._items[index]), depth=2))
+        return item
+
+    def _is_usual(self, item: Any) -> bool:
+        """One with a fraction, a null, a huge number or many levels is left to the general reader."""
+        self._innermost[0] = item
+        try:
+            return b":null" not in orjson.dumps(self._padded, option=orjson.OPT_STRICT_INTEGER)
+        except orjson.JSONEncodeError:
+            return False
 
 
-def _read(data: bytes, depth: int = 1) -> Any:
+def _read(data: bytes, depth: int) -> Any:
     text = "[" * depth + data.decode() + "]" * depth
     [(value, _, _)] = read_json(text, 0, len(text), MANIFEST)
     for _ in range(depth):

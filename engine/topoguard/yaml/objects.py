@@ -8,11 +8,11 @@ from typing import Any
 
 import orjson
 
-from topoguard.kube.fields import Json, format_path, value_at
+from topoguard.kube.fields import REST, Json, format_path, value_at
 from topoguard.kube.kinds import Resource
 from topoguard.problems import Notice, Problem, TopoguardError, did_you_mean
 from topoguard.records import record
-from topoguard.yaml.documents import Document, read_pieces, unrendered
+from topoguard.yaml.documents import Document, Outlined, read_pieces, unrendered
 from topoguard.yaml.source import Source
 from topoguard.yaml.values import MANIFEST, TYPE_FIELDS
 
@@ -83,7 +83,7 @@ class Manifests:
     def place(self, namespace: str, first: int = 0) -> None:
         """Gives it to the objects from `first` on that have none."""
         for index, document in enumerate(self.documents[first:] if namespace else (), first):
-            obj, metadata = document.value, document.value.get("metadata", {})
+            obj, metadata = document.outline, document.outline.get("metadata", {})
             if (
                 not metadata.get("namespace")
                 and Resource.of(obj["apiVersion"], obj["kind"]).scope != "Cluster"
@@ -127,8 +127,11 @@ def _resembles_object(value: Any) -> bool:
 
 
 def _add(document: Document, manifests: Manifests) -> None:
-    value = document.value
-    if isinstance(value, dict) and str(value.get("apiVersion")).startswith("topoguard.io/"):
+    if _is_ordinary(document.outline):
+        manifests.documents.append(document)
+    elif isinstance(value := document.value, dict) and str(value.get("apiVersion")).startswith(
+        "topoguard.io/"
+    ):
         manifests.skipped.append(document.file)
         if value.get("kind") == "Policy":
             manifests.policies[str(value_at(value, ("metadata", "name")))] = document.file
@@ -141,8 +144,22 @@ def _add(document: Document, manifests: Manifests) -> None:
     else:
         inherited = {"apiVersion": value["apiVersion"], "kind": value["kind"].removesuffix("List")}
         for index, item in enumerate(value.get("items", ())):
+            if type(item) is dict and REST in item:
+                _add(Outlined(item, document.piece, index), manifests)
+                continue
             untyped = isinstance(item, dict) and inherited["kind"] and item.keys().isdisjoint(TYPE_FIELDS)
             _add(Document(inherited | item if untyped else item, document.piece, index), manifests)
+
+
+def _is_ordinary(value: Any) -> bool:
+    """A quick test that nearly every object passes, and none that `_add` has more to do for."""
+    try:
+        metadata, version, kind = value["metadata"], value["apiVersion"], value["kind"]
+        identity = version + kind + metadata.get("name", "") + metadata.get("generateName", "")
+        is_odd = "{{" in identity + metadata.get("namespace", "") or identity.startswith("topoguard.io/")
+    except (AttributeError, KeyError, TypeError):
+        return False
+    return bool(version and kind) and not (is_odd or kind == "List" or "items" in value)
 
 
 def _fault(document: Document) -> Problem | None:

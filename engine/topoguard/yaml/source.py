@@ -41,6 +41,8 @@ class Source:
     is_final: bool = False
     # Whether it lies among a kustomization's files, and none uses it.
     unlisted: bool = False
+    # Whether the Pods of a dump are read as outlines at first.
+    outlines: bool = False
     # The object by which Flux or Argo CD deploys it, and the secret values that went into it.
     deployer: dict[str, Any] | None = None
     secrets: Callable[[], set[str]] = set

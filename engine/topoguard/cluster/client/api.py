@@ -6,17 +6,21 @@ import asyncio
 import itertools
 import math
 import time
-from collections.abc import AsyncGenerator, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator, Awaitable, Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 from urllib.parse import quote
 
+import msgspec
 import orjson
 
 from topoguard.cluster.client.connection import ApiError, Connection, tolerating
-from topoguard.kube.fields import Json, drop_managed_fields
+from topoguard.kube.fields import REST, Json, drop_managed_fields
 from topoguard.kube.kinds import Query, Ref, Resource, ref_of
+from topoguard.kube.outlines import outline_of
 
+T = TypeVar("T")
 # Small enough that parsing one page does not hold up admission.
 _PAGE_SIZE = 100
 _READ_ATTEMPTS = 4
@@ -59,10 +63,14 @@ class Endpoint:
         return obj
 
 
+class _List(msgspec.Struct):
+    items: list[msgspec.Raw] | None
+
+
 class Api:
     def __init__(self, connection: Connection) -> None:
         self.call = connection.call
-        self._stream = connection.stream
+        self._stream, self._download = connection.stream, connection.download
         self._discovery: dict[str, tuple[float, Json]] = {}
 
     async def find(self, resource: Resource, max_age: float = 0) -> Endpoint | None:
@@ -112,6 +120,25 @@ class Api:
             params["continue"] = metadata.get("continue")
             if not params["continue"]:
                 return
+
+    async def outlines(self, endpoint: Endpoint, query: Query) -> list[Json]:
+        """Pods, in one answer from the API server's cache. From etcd they cost it far more."""
+        path, params = endpoint.path(query.namespace), {"resourceVersion": "0", **_selector(query)}
+        data = await _patiently(lambda: self._download(path, params))
+
+        def read(item: msgspec.Raw) -> Json:
+            return endpoint.tidy(orjson.loads(memoryview(item)))
+
+        def outlined(item: msgspec.Raw) -> Json:
+            if not (pod := outline_of(item)):
+                return read(item)
+            pod[REST] = partial(read, item)
+            return endpoint.tidy(pod)
+
+        try:
+            return list(map(outlined, msgspec.json.decode(data, type=_List).items or ()))
+        except (TypeError, ValueError):
+            raise _foreign(path) from None
 
     async def version(self, endpoint: Endpoint, query: Query) -> str:
         """Of the cluster's store, now. The field selector is left out, since it could take a scan."""
@@ -170,16 +197,24 @@ class Api:
         return self._discovery[path][1]
 
     async def _read(self, path: str, **params: str) -> Any:
-        attempts = itertools.count(1)
-        while True:
-            try:
-                if isinstance(answer := await self.call("GET", path, **params), dict):
-                    return answer
-                raise ApiError(0, f"the answer to {path} is not that of a Kubernetes API server")
-            except ApiError as error:
-                if not error.retry_after or next(attempts) == _READ_ATTEMPTS:
-                    raise
-                await asyncio.sleep(error.retry_after)
+        if isinstance(answer := await _patiently(lambda: self.call("GET", path, **params)), dict):
+            return answer
+        raise _foreign(path)
+
+
+async def _patiently(request: Callable[[], Awaitable[T]]) -> T:
+    attempts = itertools.count(1)
+    while True:
+        try:
+            return await request()
+        except ApiError as error:
+            if not error.retry_after or next(attempts) == _READ_ATTEMPTS:
+                raise
+            await asyncio.sleep(error.retry_after)
+
+
+def _foreign(path: str) -> ApiError:
+    return ApiError(0, f"the answer to {path} is not that of a Kubernetes API server")
 
 
 def _root(api_version: str) -> str:

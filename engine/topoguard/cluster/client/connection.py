@@ -124,6 +124,14 @@ class Connection:
             data = await response.read()
             return orjson.loads(data) if response.content_type == "application/json" else None
 
+    async def download(self, path: str, params: Mapping[str, str]) -> bytearray:
+        """An answer that may take minutes, and is too large to hold twice."""
+        data = bytearray()
+        async with self.stream("GET", path, None, params, seconds=300) as response:
+            async for block in response.content.iter_any():
+                data += block
+        return data
+
     @asynccontextmanager
     async def stream(
         self, method: str, path: str, body: Any, params: Mapping[str, str], seconds: float

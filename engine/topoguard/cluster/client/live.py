@@ -14,6 +14,7 @@ from topoguard.core.results import Forbidden, Unreadable
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Kind, Query, Ref, Resource, ref_of
 from topoguard.problems import TopoguardError
+from topoguard.sources.reading import no_collections
 
 T = TypeVar("T")
 # Each page costs the server more the more objects are left after it, so small ones add up.
@@ -109,7 +110,10 @@ class LiveCluster:
         endpoint = await self._api.find(query.resource, math.inf)
         if endpoint is None:
             return None
-        return [obj async for page, _ in self._api.pages(endpoint, query, _PAGE_SIZE) for obj in page]
+        with no_collections():
+            if query.outlined and query.resource.kind == Kind("", "Pod"):
+                return await self._api.outlines(endpoint, query)
+            return [obj async for page, _ in self._api.pages(endpoint, query, _PAGE_SIZE) for obj in page]
 
     def _endpoint(self, which: Json | Ref) -> Endpoint:
         if isinstance(which, Ref):

@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from topoguard.core.results import Forbidden
 from topoguard.core.snapshot import Snapshot
-from topoguard.kube.fields import Json, value_at
+from topoguard.kube.fields import Json, value_at, whole
 from topoguard.kube.kinds import Query, Resource, kind_of, ref_of
 from topoguard.kube.labels import all_hold, parse_selector
 from topoguard.placement.api import is_evicted_from
@@ -121,5 +121,6 @@ def _evicted(world: Snapshot, drained: set[str], deleted: set[str], tainted: dic
         return node in deleted or (node in drained and not stays)
 
     with suppress(Forbidden):
-        return list(filter(goes, world(Query(_PODS)) or ())) if drained or deleted or tainted else []
+        pods = world(Query(_PODS, outlined=True)) if drained or deleted or tainted else ()
+        return [whole(pod) for pod in pods or () if goes(pod)]
     return []
