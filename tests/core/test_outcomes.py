@@ -8,7 +8,7 @@ import yaml
 
 from tests.support import ROOT
 from tests.support.engine import load_rules
-from tests.support.made_up import bowl, dog, rules_of
+from tests.support.made_up import BOWL, DOG, bowl, document, dog, policy, rules_of, write
 from tests.support.mutations import mutated, mutations
 from topoguard.core.engine import Engine
 from topoguard.core.outcomes import KnownOutcomes
@@ -85,3 +85,15 @@ def test_with_the_rules_of_grove(enabled):
         obj = rng.choice(specs)
         edited = mutated(obj, *rng.choice(of_metadata)) if rng.random() < 0.5 else obj
         assert_as_if_new(engine, request_about(rng, edited, rng.choice([obj, workload])))
+
+
+def test_gangs_of_a_spec_alone_can_still_rest_on_inputs(tmp_path):
+    gangs = "{'label': 'it', 'copies': size(inputs.bowls.list())}"
+    spec = {"inputs": [{"name": "bowls", "resource": BOWL}], "provides": [{"resource": DOG, "gangs": gangs}]}
+    asked = "provided.gangsOf({'apiVersion': object.apiVersion, 'kind': object.kind})[0].copies == 0"
+    rules = {"imports": ["provided as provided"], "rules": [{"id": "none", "expression": asked}]}
+    file = write(tmp_path / "own.yaml", document("Library", "own", spec), policy(rules))
+    engine = Engine(load_rules(refs=[str(file)]))
+    assert engine.admit(dog()).allowed
+    engine.put(bowl("red"))
+    assert not engine.admit(dog()).allowed

@@ -6,6 +6,7 @@ import pytest
 
 from tests.placement.scenarios import scenario
 from tests.support import placement
+from tests.support.cli import run
 from tests.support.grove import topology
 from topoguard import Engine
 from topoguard.cel import to_json
@@ -71,3 +72,18 @@ def test_across_sets_that_differ_in_their_metadata(seed):
         assert answer == ever(asked["question"])
         verdicts.add(answer["verdict"])
     assert verdicts >= {"fits", "never", "unknown"}
+
+
+def test_an_edited_copy_sees_the_whole_set(tmp_path):
+    run("bundle", "copy", "grove@3", tmp_path)
+    [library] = tmp_path.rglob("lib/provider.yaml")
+    asked = "'count': math.greatest(clique.replicas, 0)", "'minCount': math.greatest(clique.minAvailable, 0)"
+    text = library.read_text()
+    for each in asked:
+        text = text.replace(each, f"{each.partition(':')[0]}: int(object.metadata.labels.pods)")
+    library.write_text(text)
+    obj = placement.workload(placement.clique(), required="rack")
+    obj["metadata"]["labels"]["pods"] = "5"
+    state = [topology("block", "rack", "host"), *placement.rack("r1")]
+    engine = Engine([str(tmp_path), "grove-safety"], {"topology.enabled": True}, state)
+    assert [(each.rule, each.broken) for each in engine.admit(obj).findings] == [("gang-fits", False)]

@@ -93,18 +93,27 @@ def test_a_rule_that_prints_a_secret(repo):  # noqa: F811
     assert ("it is ***" in said, CANARY in said) == (True, False)
 
 
-def test_a_condition_that_prints_one_for_several_objects(repo):  # noqa: F811
-    told = {
-        "type": "Told",
-        "cases": [{"status": "True", "reason": "Told", "message": "${object.data.token}"}],
-    }
+def tell(repo, message):  # noqa: F811
+    told = {"type": "Told", "cases": [{"status": "False", "reason": "Told", "message": message}]}
     spec = {"match": {"resources": [{"apiVersion": "v1", "kind": "ConfigMap"}]}, "conditions": [told]}
     policy = {"apiVersion": "topoguard.io/v1", "kind": "Policy", "metadata": {"name": "own"}, "spec": spec}
     repo.write("rules/own.yaml", yaml.safe_dump(policy))
+
+
+def test_a_condition_that_prints_one_for_several_objects(repo):  # noqa: F811
+    tell(repo, "${object.data.token}")
     written = "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {}}}, data: {{token: {}}}}}"
     repo.write("maps.yaml", "\n---\n".join(written.format(name, CANARY) for name in "ab"))
     said = repo.run("check", "maps.yaml", "-b", "./rules", "-o", "json").output
     assert (said.count('"message": "***"'), CANARY in said) == (2, False)
+
+
+def test_an_audit_of_one_object_whose_secret_is_none_in_another(repo):  # noqa: F811
+    tell(repo, "${object.data.values()}")
+    written = "{{apiVersion: v1, kind: ConfigMap, metadata: {{name: {0}}}, data: {{{0}: {1}}}}}"
+    repo.write("maps.yaml", "\n---\n".join(written.format(name, CANARY) for name in ("note", "token")))
+    said = repo.run("audit", "maps.yaml", "-b", "./rules", "--name", "token").output
+    assert ("Told: ***" in said, CANARY in said) == (True, False)
 
 
 @pytest.mark.parametrize(

@@ -94,7 +94,10 @@ class Libraries:
             message = f"a library that provides cannot import '{importer}', even through another"
             self._linker.workshop.report(Site(unit.document, ("spec", "imports")), message)
         ready = [unit for unit in providing if unit not in self._importing and self.namespace(unit)]
-        return [each for unit in ready for each in self._provided_by[unit] if each.what in wanted]
+        found = [each for unit in ready for each in self._provided_by[unit] if each.what in wanted]
+        # An edit to any library that a provider imports could make its `heeds` untrue.
+        is_intact = all(builtin.includes(each) for each in set(self.units.values()) if _is_shipped(each))
+        return [each if is_intact and each.is_built_in else each._replace(heeds=None) for each in found]
 
     def observers(self) -> dict[Program, str]:
         """The `observes` of every selected library, whether or not anything imports it, with its bundle."""

@@ -266,7 +266,8 @@ class ProviderSpec(Model):
     )
     fallback: bool = Field(False, description="For any object of the kind that no other gives gangs for.")
     heeds: list[str] | None = Field(
-        None, description="The starts of the only label and annotation keys whose values its gangs depend on."
+        None,
+        description="For built-in bundles: how the keys start of the labels and annotations that it reads.",
     )
 
     @property

@@ -68,7 +68,7 @@ class Linker:
         direct.update(functions[name][0] for name in program.calls if name in functions)
         for (root, *steps), _ in program.paths:
             if root in REQUEST_NAMES:
-                direct.add(f"{root}.{steps[0] if steps else None}")
+                direct.add(f"{root}.{steps[0] if steps and steps[0] else '*'}")
             elif root in roots:
                 members: Mapping[str, Dependency] = roots[root].variables or roots[root].inputs
                 direct.update([members[steps[0]]] if steps and steps[0] in members else members.values())

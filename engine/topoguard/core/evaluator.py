@@ -154,7 +154,7 @@ class Evaluator:
         results: Sequence[Result],
         traced: Collection[Program] = (),
         today: date | None = None,
-        then: Callable[[], object] = int,
+        then: Callable[[], object] = lambda: None,
     ) -> dict[int, list[Finding]]:
         """Makes each result desire, and with `today` find, what it would once all outputs were written.
 

@@ -35,7 +35,7 @@ class Snapshot:
     def __init__(self, objects: Iterable[Json] = (), base: Source | None = None) -> None:
         self.before, self.is_cluster = self, getattr(base, "is_cluster", False)
         self._base = base
-        # Then a field selector saves nothing.
+        # If no cluster lies beneath it, a field selector saves nothing.
         self._is_in_memory: bool = getattr(base, "_is_in_memory", base is None)
         self._changes: dict[Kind, dict[Ref, Json | None]] = {}
         self._answers: dict[Query, dict[Ref, Json] | None] = {}

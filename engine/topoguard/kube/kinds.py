@@ -181,7 +181,7 @@ class Query:
     name: str = ""
     # Only a saving: a source may still give objects that it does not match.
     field_selector: str = ""
-    # Another: the asker can do with the outlines of `kube.outlines`.
+    # Whether Pods may come as `kube.outlines` reads them. A source may still give them whole.
     outlined: bool = field(default=False, compare=False, kw_only=True)
 
     def selects(self, ref: Ref) -> bool:

@@ -24,7 +24,7 @@ _STATUSES = [_all_of("name resources allocatedResources")]
 FIELDS: Json = {
     "apiVersion": Literal["v1"],
     "kind": Literal["Pod"],
-    "items": Any,  # With these, it is taken for a List.
+    "items": Any,  # So that a Pod with a stray `items` is still refused.
     "metadata": _all_of("name generateName namespace labels annotations ownerReferences")
     | _all_of("creationTimestamp deletionTimestamp"),
     "spec": _all_of("nodeName schedulerName priority hostNetwork tolerations affinity overhead")

@@ -219,6 +219,11 @@ def parts_of(gang: Json) -> Iterator[Json]:
         yield from parts_of(part)
 
 
+def has_pod_terms(spec: Json) -> bool:
+    """Whether it may look at the labels of pods."""
+    return "affinity" in spec or "topologySpreadConstraints" in spec
+
+
 def pod_specs(obj: Json, gangs: list[Json]) -> list[Json]:
     """Each once, and as it is written if it is written whole."""
     found: dict[str, Json] = {}

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from topoguard.kube.fields import Json
-from topoguard.placement.gangs import parts_of
+from topoguard.placement.gangs import has_pod_terms, parts_of
 
 _OF_CONTAINERS = ("name", "resources", "ports", "restartPolicy")
 
@@ -13,7 +13,7 @@ _OF_CONTAINERS = ("name", "resources", "ports", "restartPolicy")
 def gist_of(gang: Json) -> Json:
     """The labels of its pods count only if it has terms that look at them."""
     specs = (part["pods"]["spec"] for part in parts_of(gang) if "pods" in part)
-    has_terms = any(map(_has_terms, specs))
+    has_terms = any(map(has_pod_terms, specs))
     gist = _part(gang, has_terms)
     if "admission" in gang:
         sets = [_pods(each, has_terms) for each in gang["admission"]["sets"]]
@@ -53,10 +53,6 @@ def _spec(spec: Json) -> Json:
     return gist
 
 
-def _has_terms(spec: Json) -> bool:
-    return "affinity" in spec or "topologySpreadConstraints" in spec
-
-
 def gist_of_workload(obj: Json, heeded: list[str]) -> Json | None:
     """`heeded` are the starts of the keys that its provider reads. None if its name and labels may count."""
     starts, specs = tuple(heeded), []
@@ -82,4 +78,4 @@ def gist_of_workload(obj: Json, heeded: list[str]) -> Json | None:
     metadata = {field: kept(written.get(field) or {}) for field in ("labels", "annotations")}
     gist = {"apiVersion": obj["apiVersion"], "kind": obj["kind"], "spec": lean(obj.get("spec") or {})}
     gist["metadata"] = metadata | {"name": "any", "namespace": written.get("namespace", "")}
-    return None if any(map(_has_terms, specs)) else gist
+    return None if any(map(has_pod_terms, specs)) else gist

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from topoguard.cel import CelError, Function
 from topoguard.core.children import Child, children_in
-from topoguard.core.definitions import Definition, Names
+from topoguard.core.definitions import Definition, Input, Names
 from topoguard.core.frame import Frame
 from topoguard.core.results import Request
 from topoguard.kube.fields import Json, format_path, parse_path
@@ -84,7 +84,11 @@ def provided(find: Providers, linker: Linker) -> tuple[Unit, Namespace]:
         "topologyKinds": kinds["topologies"],
         "queueKinds": kinds["queues"],
     }
-    return written_here(PROVIDED, spec, providers, resources, linker, (*_HOSTS, *hosts))
+    unit, namespace = written_here(PROVIDED, spec, providers, resources, linker, (*_HOSTS, *hosts))
+    # The linker cannot see into a function of the host.
+    read = linker.reach([namespace.variables["gangs"].program])
+    linker.direct[namespace.functions["gangsOf"][0].program] |= {each for each in read if type(each) is Input}
+    return unit, namespace
 
 
 def _choice(kind: Kind, number: int, provider: Provider) -> str:

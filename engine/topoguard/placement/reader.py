@@ -13,7 +13,7 @@ from topoguard.placement.affinity import Peers, keys_compared, peers_of
 from topoguard.placement.amounts import add, is_extended, requests_of
 from topoguard.placement.demands import Admission, Check, Demand, Named, Part, Pods, PodSet, Rivals
 from topoguard.placement.devices import claimed_by
-from topoguard.placement.gangs import parts_of
+from topoguard.placement.gangs import has_pod_terms, parts_of
 from topoguard.placement.members import literals_of, pods_of
 from topoguard.placement.obstacles import Cause, Remarks
 from topoguard.placement.pods import host_ports, shape_of, share_of
@@ -255,7 +255,7 @@ class _Reader:
     @cached_property
     def _specs(self) -> list[Json]:
         specs = (each["pods"]["spec"] for each in parts_of(self._gang) if "pods" in each)
-        return [spec for spec in specs if "affinity" in spec or "topologySpreadConstraints" in spec]
+        return list(filter(has_pod_terms, specs))
 
     @cached_property
     def _compared(self) -> set[str]:

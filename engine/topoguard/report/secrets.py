@@ -17,7 +17,7 @@ def conceal(entries: Iterable[Entry], documents: Sequence[Document]) -> None:
     stored = (each.value for each in documents if speaking and each.outline["kind"] == "Secret")
     common = Masker(secrets_in(list(stored)))
     rendered: dict[str, set[str]] = {}
-    # To mask a condition that the report has in full for another object would hide nothing.
+    # To mask a condition that another object shows in full would hide nothing. An audit may show only some.
     public: set[Condition] = set()
     for entry in speaking:
         result, said = entry.result, entry.result.conditions
@@ -36,4 +36,5 @@ def conceal(entries: Iterable[Entry], documents: Sequence[Document]) -> None:
             result.desired.conditions = [
                 replace(each, message=mask(each.message)) for each in result.conditions
             ]
-        public |= set(said).intersection(result.conditions)
+        if result.request.operation != "AUDIT":
+            public |= set(said).intersection(result.conditions)

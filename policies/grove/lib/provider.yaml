@@ -107,7 +107,7 @@ spec:
             'levels': topology.levelsOf(name).value().map(level, {'name': level.domain, 'nodeLabel': level.key}),
           })
     - resource: workload.podCliqueSet
-      # Remove this if the gangs come to depend on the set's name or status, or on what a container runs.
+      # Every label and annotation of the set whose value the gangs depend on. In a copy this does nothing.
       heeds: [kai.scheduler/, grove.io/, scheduling.grove.io/]
       gangs: |
         constraintOf('the set', 'spec.template').merge(variables.seat).merge({

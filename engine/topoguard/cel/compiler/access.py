@@ -131,7 +131,8 @@ def _map(g: Generator, node: Node) -> Value:
     entries, optional = [], []
     for key, value in zip(node.children[::2], node.children[1::2], strict=True):
         entries.append((g.value(_unmarked(key)), _item(g, value, key.kind == "maybe")))
-        optional += entries[-1:] * (key.kind == "maybe")
+        if key.kind == "maybe":
+            optional.append(entries[-1])
     g.at(node)
     weight = 20 + 4 * len(entries)
     if len({key.literal for key, _ in entries if type(key.literal) is str}) < len(entries):

@@ -137,7 +137,7 @@ class Api:
 
         try:
             return list(map(outlined, msgspec.json.decode(data, type=_List).items or ()))
-        except (TypeError, ValueError):
+        except (TypeError, ValueError, msgspec.DecodeError):
             raise _foreign(path) from None
 
     async def version(self, endpoint: Endpoint, query: Query) -> str:
