@@ -23,9 +23,13 @@ from tests.support.queues import (
 )
 from topoguard.core.results import Request
 from topoguard.placement.api import Placement
+from topoguard.placement.remedies.known_movers import KnownMovers
+from topoguard.placement.remedies.moves import placed_again, without
 from topoguard.placement.workloads import Placing
 
 SEEDS = 80
+# In these the search takes many steps, or one move makes the room for another.
+HARD_SEEDS = [1444, 1499, 1504, 1519, 1884, 1992]
 TWO = workload(clique(pods=2), required="rack")
 
 
@@ -91,6 +95,14 @@ def test_where_nothing_has_another_place_it_says_so(remedied):
     assert answer["remedyMessage"].endswith("(1 GPU) frees rack r1, but it does not fit elsewhere now")
 
 
+@pytest.mark.parametrize(("spare", "replaceable"), [(80, None), (64, False)])
+def test_where_very_many_move_only_their_gpus_are_placed_again(remedied, spare, replaceable):
+    pods = [pod(f"p{number}", f"r1-{number // 8}", 1) for number in range(72)]
+    asked = workload(clique(pods=9), required="rack")
+    answer = remedied(asked, rack("r1", 9), [node(f"s{i}", f"s{i}", gpus=spare // 2) for i in range(2)], pods)
+    assert (len(moved(answer)), answer["remedy"]["replaceable"]) == (72, replaceable)
+
+
 def test_a_gang_moves_whole_and_keeps_its_own_constraint(remedied):
     old = workload(clique(pods=2, gpus=4), name="old", required="rack")
     running = [old, *members(["r1-0", "r1-1"], "old", gpus=4)]
@@ -137,7 +149,10 @@ def test_a_pod_with_no_gpu_moves_if_it_strands_them_but_not_that_of_a_daemon_set
     answer = remedied(asked, node("a"), node("cpu", gpus=0), owned("build", "a", **busy), small)
     assert answer["remedyMessage"] == "moving Pod default/build (no GPU) frees node a; it fits on cpu"
     agent = owned("agent", "a", ("apps/v1", "DaemonSet", "agent"), **busy)
-    assert cluster(node("a"), agent).fit(asked)["remedy"] is None
+    above = made("apps/v1", "DaemonSet", "agent", "default", spec={})
+    above["metadata"]["ownerReferences"] = [{"apiVersion": "example.com/v1", "kind": "Operator", "name": "o"}]
+    for owners in ([], [above]):
+        assert cluster(node("a"), agent, owners).fit(asked)["remedy"] is None
 
 
 def test_a_pod_that_repels_it_moves(remedied):
@@ -336,34 +351,47 @@ def gpus_of(pods):
     return sum(int(each["spec"]["containers"][0]["resources"]["limits"].get(GPU, 0)) for each in pods)
 
 
-def test_it_costs_what_brute_force_finds():
-    """On a spare node that the workload cannot use, all that moves has a place."""
-    spare = node("spare", None, None, gpus=99, cpu=999, taints=["spare"])
+@pytest.mark.parametrize("is_tight", [False, True])
+def test_it_costs_what_brute_force_finds(is_tight):
+    """Unless it is tight, all that moves has a place on a spare node that the workload cannot use."""
+    spare = [] if is_tight else [node("spare", None, None, gpus=99, cpu=999, taints=["spare"])]
     engine = engine_of(
         ["grove@3", "grove-safety"], {"topology.enabled": True}, [topology("block", "rack", "host")]
     )
     compared = 0
-    for seed in range(SEEDS):
+    for seed in [*range(SEEDS), *HARD_SEEDS]:
         nodes, running = small_cluster(rng := random.Random(seed))
         asked, pods = Request("AUDIT", small_workload(rng)), flat(*running.values())
         for each in pods:
             each["spec"]["tolerations"] = [{"key": "spare", "operator": "Exists"}]
-        for each in [*nodes, spare, *pods]:
+        for each in [*nodes, *spare, *pods]:
             engine.put(each)
         [answer] = Placement(engine).fit(asked)
         if answer.verdict == "waits":
             names = [f"{each['kind']} {each['name']}" for each in answer.remedy.move]
             cost = gpus_of(flat(*map(running.get, names)))
             assert fits_without(engine, asked, flat(*map(running.get, names))), seed
-            assert answer.remedy.replaceable, seed
-            for size in range(len(running) + 1):
-                for some in itertools.combinations(running.values(), size):
-                    gone = flat(*some)
-                    assert gpus_of(gone) >= cost or not fits_without(engine, asked, gone), seed
+            assert answer.remedy.replaceable or is_tight, seed
+            assert (not answer.remedy.replaceable, cost) <= min(all_moves(engine, asked, running)), seed
             compared += 1
         for each in [*nodes, *pods]:
             engine.remove(each)
     assert compared > SEEDS // 4
+
+
+def all_moves(engine, asked, running):
+    """Of each with nothing to spare: whether it loses anything, and its GPUs."""
+    [ask], enough = (placing := Placing(engine)).asks(asked), []
+    failed, movers = ask.question.now([]).attempt, KnownMovers(placing)
+    for size in range(1, len(running) + 1):
+        for names in map(set, itertools.combinations(running, size)):
+            if any(each <= names for each in enough):
+                continue
+            pods = flat(*map(running.get, sorted(names)))
+            keys = [("default", each["metadata"]["name"]) for each in pods]
+            if (after := without(ask.question, failed, keys)).outcome == "found":
+                enough.append(names)
+                yield not placed_again(movers, keys, after)[0], gpus_of(pods)
 
 
 def fits_without(engine, asked, pods):

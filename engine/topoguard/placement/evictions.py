@@ -20,7 +20,7 @@ from topoguard.placement.queues.dividing import DividedSeat
 from topoguard.placement.queues.ledger import Holding, charged
 from topoguard.placement.queues.shares import Shares
 from topoguard.placement.remedies.known_movers import KnownMovers
-from topoguard.placement.remedies.moves import Moves, placed_again
+from topoguard.placement.remedies.moves import Moves, finished, placed_again
 from topoguard.placement.workloads import Ask
 
 _MOST_TRIES, _MOST_MOVED = 300, 16
@@ -108,7 +108,7 @@ class Vacating:
             return len({each.holding for each in some}) <= _MOST_MOVED and self.can_move(some, attempt)
 
         moves = Moves(self.question, self.first, self.movers, lambda each: by_pod.keys() >= set(each.pods))
-        if (move := moves.lossless()) and len(move.movers) <= _MOST_MOVED:
+        if (move := finished(moves.lossless())) and len(move.movers) <= _MOST_MOVED:
             return list(dict.fromkeys(by_pod[key] for key in move.pods if key in by_pod))
         is_elastic = any(each.holding and len(each.pods) < len(each.holding.pods) for each in victims)
         return self.fewest(victims, all_move) if is_elastic else []

@@ -275,7 +275,11 @@ class Question:
 
     def doubts(self, room: Room) -> list[str]:
         """Why what was placed there might still not start."""
-        return list(dict.fromkeys([*self._unresolved(), *self.demand.doubts, *about_placed(self.site, room)]))
+        return list(dict.fromkeys([*self.own_doubts(), *about_placed(self.site, room)]))
+
+    def own_doubts(self) -> list[str]:
+        """Wherever it is placed."""
+        return [*self._unresolved(), *self.demand.doubts]
 
     def unproved(self, attempt: Attempt) -> list[str]:
         """Why a search that found nothing does not show that there is nothing."""

@@ -7,8 +7,9 @@ most promising first, and then the plans that depart from it once, twice and so 
 from __future__ import annotations
 
 import heapq
+from bisect import bisect_left, insort
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count, islice, starmap
 from typing import NamedTuple
 
 from topoguard.core.tables import Key
@@ -19,11 +20,12 @@ from topoguard.placement.needs import Need
 from topoguard.placement.nodes import Node
 from topoguard.placement.pods import Shape
 from topoguard.placement.remedies.movers import Mover, Movers
-from topoguard.placement.remedies.ways import Amounts, Way, covers, given_back, may_hold, plus
+from topoguard.placement.remedies.ways import Amounts, Way, covers, given_back, holders_on, plus
 from topoguard.placement.room import Gauge, Lens, Room, lens_of
 
 # The GPUs that a node lacks for a pod, whether it lacks anything, and the node by its name.
 _Rank = tuple[float, bool, str, Node]
+_Free = Mapping[Node, Amounts]
 # A greedy choice is among so many nodes.
 _MOST_NODES = 24
 # What it costs to look up a gang, and how many nodes or domains are ranked in one step.
@@ -48,10 +50,19 @@ class Plan(NamedTuple):
     movers: frozenset[Mover]
     gpus: int
     # What is free on the nodes that it changes.
-    free: Mapping[Node, Amounts]
+    free: _Free
     # The first domain that it chose, and the nodes that it gave pods.
     domain: Domain | None = None
     nodes: frozenset[Node] = frozenset()
+
+
+class _Sizes(NamedTuple):
+    """Of one copy: the pod with the most GPUs, how many are as large, and the GPUs of all on its nodes."""
+
+    largest: Shape
+    size: int
+    pods: int
+    total: int
 
 
 class Clearing:
@@ -70,16 +81,17 @@ class Clearing:
         # The position of the GPUs in a vector.
         gpus = (i for i, each in enumerate(room.resources) if movers.site.is_accelerator(each))
         self.main = next((i for i in gpus if not room.resources[i].endswith(IN_PARTS)), None)
+        self._sizes: dict[Need, _Sizes] = {}
         self._met: set[Mover] = set()
         self._gifts: dict[Mover, dict[Node, Amounts]] = {}
         self._gauges: dict[Shape, Gauge] = {}
         self._rows: dict[tuple[Lens, Domain], list[tuple[Node, Amounts]]] = {}
-        self._ranks: dict[tuple[Shape, Domain], tuple[list[_Rank], set[Node]]] = {}
+        self._ranks: dict[tuple[Shape, Domain], tuple[list[_Rank], _Free, _Free]] = {}
         self._floors: dict[object, list[tuple[float, int, Domain]]] = {}
         self._ways: dict[object, list[Way]] = {}
 
-    def plans(self, steps: int, may_move: Callable[[Mover], bool]) -> Iterator[Plan]:
-        """Those below the `ceiling`, which the caller lowers, as it may take `steps` too."""
+    def plans(self, steps: int, may_move: Callable[[Mover], bool]) -> Iterator[Plan | None]:
+        """Those below the `ceiling`, which the caller lowers, as it may take `steps` too. None is a pause."""
         self.steps, self.ceiling, self._may_move, self._ways = steps, UNLIMITED, may_move, {}
         start = Plan(self._tasks(self._need, self._need.tree.cluster, None), frozenset(), 0, {})
         queue, order = [(0, 0.0, 0, start)], count(1)
@@ -93,6 +105,7 @@ class Clearing:
             elsewhere: list[tuple[float, Plan]] = []
             while (task := plan.task) and max(floor, plan.gpus) < self.ceiling and self.steps > -overdraft:
                 self.steps -= 1
+                yield None
                 least, choices = (self._on_nodes if task.need.shape else self._in_domains)(task, plan)
                 if not choices:
                     floor, plan = elsewhere.pop() if elsewhere and overdraft else (UNLIMITED, plan)
@@ -195,9 +208,7 @@ class Clearing:
             self.steps -= 3
             short = [self._room.resources[i] for i in lacks]
             holders = (
-                self._mover(name)
-                for name, tenant in node.tenants.items()
-                if name not in self._room.released and may_hold(tenant, short)
+                self._mover(name) for name in holders_on(node, short) if name not in self._room.released
             )
             gifts = {
                 each: [self._gifts_of(each)[node][i] for i in lacks]
@@ -248,15 +259,21 @@ class Clearing:
         size, main, domain = self._size(gauge.shape), self.main or 0, task.within
 
         def row(node: Node, free: Amounts) -> _Rank:
-            lack = (size - free[main]) * WHOLE if size > free[main] else 0
-            return lack, bool(lack) or any(free[i] < amount for i, amount in gauge.wants), node.name, node
+            if size > free[main]:
+                return (size - free[main]) * WHOLE, True, node.name, node
+            return 0, any(free[i] < amount for i, amount in gauge.wants), node.name, node
 
-        if (gauge.shape, domain) not in self._ranks:
-            rows = sorted(row(*each) for each in self._nodes(gauge.lens, domain))
-            self._ranks[gauge.shape, domain] = rows, {each[3] for each in rows}
-        others, known = self._ranks[gauge.shape, domain]
-        changed = sorted(row(node, plan.free[node]) for node in (known & plan.free.keys()) - task.closed)
-        return heapq.merge(changed, (r for r in others if r[3] not in plan.free and r[3] not in task.closed))
+        if (key := (gauge.shape, domain)) not in self._ranks:
+            usual: _Free = dict(self._nodes(gauge.lens, domain))
+            self._ranks[key] = sorted(starmap(row, usual.items())), usual, {}
+        rows, usual, last = self._ranks[key]
+        # They are sorted for the plan that asked last, which is mostly this one but for a pod.
+        changed = [node for node, free in plan.free.items() if last.get(node) is not free]
+        for node in usual.keys() & [*changed, *(last.keys() - plan.free.keys())]:
+            del rows[bisect_left(rows, row(node, last.get(node) or usual[node]))]
+            insort(rows, row(node, plan.free.get(node) or usual[node]))
+        self._ranks[key] = rows, usual, plan.free
+        return (each for each in rows if each[3] not in task.closed)
 
     def _size(self, shape: Shape) -> int:
         return 0 if self.main is None else shape.wants(self._room.resources[self.main])
@@ -280,25 +297,30 @@ class Clearing:
         return self._floors[key]
 
     def _could_hold(self, need: Need, domain: Domain) -> bool:
-        shape = max(need.pods, key=self._size)
+        shape, _, _, gpus = self._sizes_of(need)
         empty, nodes = self._ever.room, self._room.totals(domain, self._gauge(shape).lens).size
         gauge = empty.gauge(shape)
         most = empty.totals(domain, gauge.lens).most
-        gpus = sum(self._size(each) * pods for each, pods in need.pods.items() if each.access == shape.access)
         if nodes * gauge.times(most) < need.pods[shape] or nodes * most[self.main or 0] < gpus:
             return False
         return len(need.pods) == 1 or self._ever.are_met(self._ever.sums(need), domain)
 
     def _floor(self, need: Need, domain: Domain, plan: Plan) -> float:
         """No fewer GPUs must go for one copy: by its largest pods, and by their sum."""
-        if not (shapes := [each for each in need.pods if self._size(each)]):
+        largest, size, pods, total = self._sizes_of(need)
+        if not size:
             return 0
-        largest = max(shapes, key=self._size)
-        alike = [each for each in shapes if each.access == largest.access]
-        pods = sum(need.pods[each] for each in alike if self._size(each) == self._size(largest))
-        free = self._gpus_free(self._gauge(largest).lens, domain, plan)
-        total = sum(self._size(each) * need.pods[each] for each in alike)
-        return max(_to_vacate(free, self._size(largest), pods), total - sum(free)) * WHOLE
+        main, changed = self.main or 0, plan.free
+        free = [changed.get(node, own)[main] for node, own in self._nodes(self._gauge(largest).lens, domain)]
+        return max(_to_vacate(free, size, pods), total - sum(free)) * WHOLE
+
+    def _sizes_of(self, need: Need) -> _Sizes:
+        if need not in self._sizes:
+            size = self._size(largest := max(need.pods, key=self._size))
+            alike = [(self._size(each), n) for each, n in need.pods.items() if each.access == largest.access]
+            pods, total = sum(n for gpus, n in alike if gpus == size), sum(gpus * n for gpus, n in alike)
+            self._sizes[need] = _Sizes(largest, size, pods, total)
+        return self._sizes[need]
 
     def _floor_of_pods(self, task: _Task, plan: Plan) -> float:
         assert task.need.shape
@@ -309,10 +331,6 @@ class Clearing:
         free = [self._free(node, plan)[self.main or 0] for *_, node in nodes]
         # A node that is passed over may lack less for one more pod than these do, unless they all lack.
         return _to_vacate(free, size, task.left) * WHOLE if max(free, default=0) < 2 * size else 0
-
-    def _gpus_free(self, lens: Lens, domain: Domain, plan: Plan) -> list[float]:
-        main, changed = self.main or 0, plan.free
-        return [changed.get(node, free)[main] for node, free in self._nodes(lens, domain)]
 
 
 def _to_vacate(free: Sequence[float], size: int, pods: int) -> float:

@@ -5,19 +5,21 @@ from __future__ import annotations
 from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from topoguard.cel import CelError
 from topoguard.core.results import Request
 from topoguard.core.tables import Key
-from topoguard.kube.kinds import kind_of, ref_of
+from topoguard.kube.fields import value_at
+from topoguard.kube.kinds import ref_of
 from topoguard.placement.attempts import Attempt
+from topoguard.placement.doubts import about_placed
 from topoguard.placement.fleet import OWNER
 from topoguard.placement.groups import Group, is_independent
 from topoguard.placement.needs import Need
 from topoguard.placement.nodes import Tenant
 from topoguard.placement.remedies.movers import Kin, Mover, Movers
-from topoguard.placement.remedies.moves import Move, Moves
+from topoguard.placement.remedies.moves import Move, Moves, finished, likeness_of
 from topoguard.placement.room import Room
 from topoguard.placement.workloads import Ask, Placing
 
@@ -25,7 +27,7 @@ from topoguard.placement.workloads import Ask, Placing
 class KnownMovers(Movers):
     def __init__(self, placing: Placing) -> None:
         super().__init__(placing.site)
-        self.placing = placing
+        self.placing, self._bound = placing, cache(placing.pods.bound)
         self._moves: dict[object, Move | None] = {}
         self._groups: dict[Key, Group] = {}
         self._asks: dict[Key, Ask | None] = {}
@@ -34,11 +36,9 @@ class KnownMovers(Movers):
     def move_for(self, ask: Ask, attempt: Attempt) -> Move | None:
         """Gangs that ask alike share it."""
         own = frozenset(key for gang in ask.running for key in gang.pods)
-        key = attempt.need.likeness, ask.question.demand.scheduler, attempt.builder.goal, own
-        if key not in self._moves:
-            self._moves[key] = Moves(
-                ask.question, attempt, self, lambda each: own.isdisjoint(each.pods)
-            ).best()
+        if (key := likeness_of(ask.question, attempt, own)) not in self._moves:
+            moves = Moves(ask.question, attempt, self, lambda each: own.isdisjoint(each.pods))
+            self._moves[key] = finished(moves.best())
         return self._moves[key]
 
     def needs(self, pods: Collection[Key], beside: Need) -> list[Need]:
@@ -51,15 +51,16 @@ class KnownMovers(Movers):
         return needs
 
     def is_sure(self, pods: Collection[Key], room: Room) -> bool:
-        return all(
+        return not any(about_placed(self.site, room)) and all(
             ask
-            and not (ask.question.demand.refusals or ask.question.demand.holds or ask.question.doubts(room))
+            and not (ask.question.demand.refusals or ask.question.demand.holds or ask.question.own_doubts())
             for ask in {id(ask): ask for ask in map(self._ask_of, pods)}.values()
         )
 
     def _stays(self, key: Key, pod: Tenant) -> bool:
-        stored = self.placing.pods.bound(key) if pod.owner else None
-        return bool(stored and kind_of(self.placing.pods.top_of(stored)).name in ("DaemonSet", "Node"))
+        """By its own owner, since an operator may own a DaemonSet in turn."""
+        owner = pod.owner and value_at(self._bound(key), ("metadata", "ownerReferences", 0, "kind"))
+        return owner in ("DaemonSet", "Node")
 
     def _around(self, key: Key, pod: Tenant) -> Mover:
         if key in self.placing.members and (ask := self._ask_of(key)):
@@ -77,13 +78,13 @@ class KnownMovers(Movers):
 
     def _group_of(self, key: Key) -> Group | None:
         """As `Placing.groups`, which looks at every pod, and so is left for those that no index finds."""
-        if key in self._groups or not (pod := self.placing.pods.bound(key)):
+        if key in self._groups or not (pod := self._bound(key)):
             return self._groups.get(key)
         stored, tenant = self.placing.pods, self.fleet.tenants[key]
-        record, top, kin = stored.record_of(pod), stored.top_of(pod), self._kin(tenant)
+        record, kin = stored.record_of(pod), self._kin(tenant)
         if record and not (kin and kin.kind == record["kind"]):
             group = next(iter(self.placing.groups([key])), Group(pod, None, {key: pod}))
-        elif kin and (record or not is_independent(top)):
+        elif kin and (top := stored.top_of(pod)) and (record or not is_independent(top)):
             keys = [each for each in self._sharing(key, kin) if each not in self.placing.members]
             pods = {each: one for each in keys if (one := stored.bound(each))} | {key: pod}
             is_all = tenant.owner and pods.keys() >= {*self._sharing(key, Kin("", [(OWNER, tenant.owner)]))}

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from topoguard.core.tables import Key
 from topoguard.placement.access import Access, Toleration
+from topoguard.placement.amounts import is_extended
 from topoguard.placement.fleet import CLAIM, MARK, OWNER, tag_of
 from topoguard.placement.needs import Need
 from topoguard.placement.nodes import Node, Tenant
@@ -44,6 +45,7 @@ class Kin(NamedTuple):
 class Movers:
     def __init__(self, site: Site) -> None:
         self.site, self.fleet = site, site.usage()
+        self._gpus = [each for each in self.fleet.suppliers if "/" in each and site.is_accelerator(each)]
         self._known: dict[Key, Mover | None] = {}
 
     def of(self, key: Key) -> Mover | None:
@@ -62,7 +64,7 @@ class Movers:
     def needs(self, pods: Collection[Key], beside: Need) -> list[Need]:
         """To run again. Only their sizes are known here."""
         tenants = (self.fleet.tenants[key] for key in pods)
-        shapes = Counter(shape_of(dict(each.requests), ANYWHERE, each.share) for each in tenants)
+        shapes = Counter(shape_of(self._requests(each), ANYWHERE, each.share) for each in tenants)
         return [Need(beside.part, beside.tree, count, shape) for shape, count in shapes.items()]
 
     def is_sure(self, pods: Collection[Key], room: Room) -> bool:
@@ -78,11 +80,9 @@ class Movers:
                     yield node, each
 
     def gpus_of(self, key: Key) -> int:
+        held = self.with_claims(key)
         return sum(
-            node.held_by(tenant, resource)
-            for node, tenant in self.with_claims(key)
-            for resource in node.allocatable
-            if "/" in resource and self.site.is_accelerator(resource)
+            node.held_by(each, name) for node, each in held for name in self._gpus if name in node.allocatable
         )
 
     def mover(self, name: str, whole: tuple[str, str] | None, pods: Collection[Key]) -> Mover:
@@ -90,6 +90,9 @@ class Movers:
 
     def alone(self, key: Key) -> Mover:
         return self.mover(_name(key), ("Pod", key[1]), [key])
+
+    def _requests(self, pod: Tenant) -> dict[str, int]:
+        return dict(pod.requests)
 
     def _stays(self, key: Key, pod: Tenant) -> bool:
         """The owner of a static pod is its node."""
@@ -105,10 +108,12 @@ class Movers:
     def _kin(self, pod: Tenant) -> Kin | None:
         settings = self.site.settings
         for each in (*settings.replicated, *settings.records, *settings.owners):
-            keys = [each.key if each.field == "labels" else MARK + each.key, *filter(None, [each.copy_key])]
-            tags = [(key, value) for key in keys if (value := tag_of(pod, key))]
-            if len(tags) == len(keys):
-                return Kin(each.kind, tags)
+            if not (name := tag_of(pod, key := each.key if each.field == "labels" else MARK + each.key)):
+                continue
+            if not each.copy_key:
+                return Kin(each.kind, [(key, name)])
+            if copy := tag_of(pod, each.copy_key):
+                return Kin(each.kind, [(key, name), (each.copy_key, copy)])
         return Kin("", [(OWNER, pod.owner)]) if pod.owner and _OF_DEPLOYMENT not in pod.label_keys else None
 
     def _sharing(self, key: Key, kin: Kin) -> list[Key]:
@@ -119,6 +124,13 @@ class Movers:
             if not pod.leaving and all(tag_of(pod, tag) == value for tag, value in kin.tags)
         )
         return list(dict.fromkeys([key, *others]))
+
+
+class DevicesOnly(Movers):
+    """Pods come in few sizes by this measure, so hundreds are soon placed, or shown not to fit."""
+
+    def _requests(self, pod: Tenant) -> dict[str, int]:
+        return {name: amount for name, amount in pod.requests if name == "pods" or is_extended(name)}
 
 
 def _name(key: Key) -> str:

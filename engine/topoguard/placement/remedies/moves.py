@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
 
 from topoguard.core.tables import Key
 from topoguard.placement.amounts import UNLIMITED, WHOLE
@@ -16,15 +17,31 @@ from topoguard.placement.needs import together
 from topoguard.placement.pods import shape_of
 from topoguard.placement.questions import Question
 from topoguard.placement.remedies.clearing import Clearing, Plan
-from topoguard.placement.remedies.movers import ANYWHERE, Mover, Movers
+from topoguard.placement.remedies.movers import ANYWHERE, DevicesOnly, Mover, Movers
 from topoguard.placement.search import solve
 
 # For each of the two searches. A try of a plan costs more in a larger cluster.
 _STEPS = 600
+# In a cluster of no more nodes, a search can usually be finished, so it gets the steps for that.
+_SMALL, _STEPS_IF_SMALL = 32, 4000
 _STEPS_PER_TRY, _NODES_PER_STEP = 6, 50
 # What amounts do not tell is found by trial, for so many plans and among the pods of so many nodes.
 _MOST_REPAIRED, _MOST_EMPTIED, _MOST_TRIALS = 2, 256, 60
+# What each workload that moves asks for is read, which takes too long for more than these.
+_MOST_READ = 64
 _ANY_POD = shape_of({}, ANYWHERE, None)
+
+T = TypeVar("T")
+# Work that pauses often, so that a server can answer reviews meanwhile.
+Steps = Generator[None, None, T]
+
+
+def finished(steps: Steps[T]) -> T:
+    try:
+        while True:
+            next(steps)
+    except StopIteration as end:
+        return end.value  # type: ignore[no-any-return]
 
 
 class Move(NamedTuple):
@@ -60,28 +77,32 @@ class Moves:
         by_name = attempt.builder.scheduler.places_in_order and attempt.builder.goal == "least"
         self._new_clearing = partial(Clearing, self._need, self._room, self._empty, movers, by_name)
         self._clearing = self._new_clearing()
+        self._is_small = self._need.tree.cluster.size <= _SMALL
         self._tried: dict[frozenset[Mover], Attempt | None] = {}
 
-    def best(self) -> Move | None:
-        cheapest = self.cheapest()
-        return cheapest and (cheapest if cheapest.replaceable is not False else self.lossless() or cheapest)
+    def best(self) -> Steps[Move | None]:
+        if (cheapest := (yield from self._cheapest())) and cheapest.replaceable is False:
+            return (yield from self.lossless()) or cheapest
+        return cheapest
 
-    def cheapest(self) -> Move | None:
+    def _cheapest(self) -> Steps[Move | None]:
         best, failed = None, list[Plan]()
         for plan in self._plans(self._clearing, self._may_move):
-            if self._starts(plan.movers):
+            yield
+            if plan and self._starts(plan.movers):
                 best, self._clearing.ceiling = plan, plan.gpus
-            else:
+            elif plan:
                 failed.append(plan)
         if not (best or failed) and any(self._room.neighbours.barred.values()):
-            unbarred = self._new_clearing(heeds_pods=False)
-            failed = list(self._plans(unbarred, self._may_move))
+            for plan in self._plans(self._new_clearing(heeds_pods=False), self._may_move):
+                yield
+                failed += [plan] if plan else []
         for plan in sorted(failed, key=lambda each: each.gpus)[:_MOST_REPAIRED]:
-            repaired = self._repaired(plan) if not best or plan.gpus < best.gpus else None
+            repaired = (yield from self._repaired(plan)) if not best or plan.gpus < best.gpus else None
             best = repaired if repaired and (not best or repaired.gpus < best.gpus) else best
-        return best and self._move(best)
+        return (yield from self._move(best)) if best else None
 
-    def lossless(self) -> Move | None:
+    def lossless(self) -> Steps[Move | None]:
         """The cheapest after which all that moved has a place again."""
         if (main := self._clearing.main) is None:
             most_free = None
@@ -92,23 +113,26 @@ class Moves:
                 return None
 
         def may_move(mover: Mover) -> bool:
-            """Not if each of its pods is too large for all that is free."""
+            """Not if each of its pods is too large for all that is free, though other moves may free more."""
             sizes = filter(None, map(self._movers.gpus_of, mover.pods)) if mover.gpus else ()
             return self._may_move(mover) and (most_free is None or min(sizes, default=0) <= most_free)
 
         best, seen = None, set[frozenset[Mover]]()
-        for plan in self._plans(self._clearing, may_move):
-            if plan.movers not in seen and self._starts(plan.movers):
+        for plan in self._plans(self._clearing, self._may_move if self._is_small else may_move):
+            yield
+            if plan and plan.movers not in seen and self._starts(plan.movers):
                 seen.add(plan.movers)
-                if (move := self._move(plan)).replaceable is not False:
+                if (move := (yield from self._move(plan))).replaceable is not False:
                     best, self._clearing.ceiling = move, move.gpus
         return best
 
-    def _plans(self, clearing: Clearing, may_move: Callable[[Mover], bool]) -> Iterator[Plan]:
+    def _plans(self, clearing: Clearing, may_move: Callable[[Mover], bool]) -> Iterator[Plan | None]:
         leaving = self._movers.fleet.leaving
-        for plan in clearing.plans(_STEPS, may_move):
-            keys = (key for node in plan.nodes for key in leaving.intersection(node.tenants))
-            yield plan._replace(movers=plan.movers.union(filter(None, map(self._movers.of, keys))))
+        for plan in clearing.plans(_STEPS_IF_SMALL if self._is_small else _STEPS, may_move):
+            keys = (
+                key for node in (plan.nodes if plan else ()) for key in leaving.intersection(node.tenants)
+            )
+            yield plan and plan._replace(movers=plan.movers.union(filter(None, map(self._movers.of, keys))))
 
     def _starts(self, movers: Iterable[Mover]) -> Attempt | None:
         """By the scheduler's own rules."""
@@ -122,7 +146,7 @@ class Moves:
         size = self._need.tree.cluster.size // _NODES_PER_STEP + self._need.pods.total()
         self._clearing.steps -= _STEPS_PER_TRY + size
 
-    def _repaired(self, plan: Plan) -> Plan | None:
+    def _repaired(self, plan: Plan) -> Steps[Plan | None]:
         """With as few more as it takes, from its own nodes or else from around them."""
         leaves, own = self._need.tree.leaves, sorted(plan.movers, key=lambda each: (each.gpus, each.pods))
         around = dict.fromkeys(_around(leaves[name]) for name in sorted(node.name for node in plan.nodes))
@@ -131,41 +155,55 @@ class Moves:
             keys = (key for node in nodes for key in node.tenants if key not in self._failed.room.released)
             found = (self._movers.of(key) for key in keys if not has_gpus or self._movers.gpus_of(key))
             others = {each for each in found if each and self._may_move(each)} - plan.movers
+            yield
             if self._trials > 0 and self._starts(others | plan.movers):
-                more = self._needed(own, sorted(others, key=lambda each: (each.gpus, each.pods)))
+                more = yield from self._needed(own, sorted(others, key=lambda each: (each.gpus, each.pods)))
                 # Without the trials to tell which are needed, it would move far too many.
                 if self._trials <= 0:
                     return None
-                needed = more + self._needed(more, own)
+                needed = more + (yield from self._needed(more, own))
                 return plan._replace(movers=frozenset(needed), gpus=sum(each.gpus for each in needed))
         return None
 
-    def _needed(self, sure: list[Mover], doubtful: list[Mover]) -> list[Mover]:
+    def _needed(self, sure: list[Mover], doubtful: list[Mover]) -> Steps[list[Mover]]:
         """All together make room. The last of the doubtful are the first to be spared."""
         if not doubtful or self._trials <= 0:
             return doubtful
         self._trials -= 1
+        yield
         if self._starts(sure):
             return []
         if len(doubtful) == 1:
             return doubtful
         first, last = doubtful[: len(doubtful) // 2], doubtful[len(doubtful) // 2 :]
-        last = self._needed(sure + first, last)
-        return self._needed(sure + last, first) + last
+        last = yield from self._needed(sure + first, last)
+        return (yield from self._needed(sure + last, first)) + last
 
-    def _move(self, plan: Plan) -> Move:
+    def _move(self, plan: Plan) -> Steps[Move]:
         # What has no GPUs cost the search nothing, so it may have taken too many.
         movers = sorted(plan.movers, key=lambda each: (-each.gpus, each.pods))
         dear = [each for each in movers if each.gpus]
-        movers = dear + self._needed(dear, movers[len(dear) :])
+        movers = dear + (yield from self._needed(dear, movers[len(dear) :]))
         attempt = self._starts(movers)
         assert attempt
-        move = Move(movers, domain_of(attempt))
-        if not (pods := _pods(each for each in movers if not each.is_leaving)):
-            return move._replace(replaceable=True)
         self._charge()
-        replaceable, nodes = placed_again(self._movers, pods, attempt)
-        return move._replace(replaceable=replaceable, nodes=nodes)
+        yield
+        return move_of(self._movers, movers, attempt)
+
+
+def move_of(known: Movers, movers: Sequence[Mover], attempt: Attempt) -> Move:
+    """The `attempt` found a place without them."""
+    if not (pods := _pods(each for each in movers if not each.is_leaving)):
+        return Move(movers, domain_of(attempt), True)
+    known = known if len(movers) <= _MOST_READ else DevicesOnly(known.site)
+    return Move(movers, domain_of(attempt), *placed_again(known, pods, attempt))
+
+
+def likeness_of(question: Question, failed: Attempt, own: frozenset[Key]) -> Hashable:
+    """The same for gangs that the same moves would start. A scheduler may go by the order of names."""
+    need, builder = failed.need, failed.builder
+    order = (each.likeness for part in need.walk() for each in sorted(part.children, key=attrgetter("name")))
+    return need.likeness, *order, question.demand.scheduler, builder.goal, failed.room.presumes, own
 
 
 def without(question: Question, failed: Attempt, pods: Collection[Key]) -> Attempt:

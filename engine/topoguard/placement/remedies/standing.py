@@ -9,7 +9,7 @@ from topoguard.placement.attempts import Attempt
 from topoguard.placement.members import Copy
 from topoguard.placement.questions import Question
 from topoguard.placement.remedies.movers import Movers
-from topoguard.placement.remedies.moves import Move, Moves, domain_of, without
+from topoguard.placement.remedies.moves import Move, Moves, domain_of, finished, without
 
 _MOST_KEPT = 1024
 
@@ -43,6 +43,6 @@ def standing_move(question: Question, gangs: Sequence[Copy], attempt: Attempt) -
             return told.move._replace(domain=domain_of(after))
     if len(shelf) >= _MOST_KEPT:
         shelf.clear()
-    move = Moves(question, attempt, Movers(site), lambda each: own.isdisjoint(each.pods)).best()
+    move = finished(Moves(question, attempt, Movers(site), lambda each: own.isdisjoint(each.pods)).best())
     shelf[key] = told_now(move)
     return move

@@ -39,10 +39,14 @@ def given_back(node: Node, tenant: Tenant, resource: str) -> float:
     return parts / WHOLE
 
 
-def may_hold(tenant: Tenant, resources: Sequence[str]) -> bool:
-    if tenant.share or tenant.claimed:
-        return True
-    return any(name in resources or name + IN_PARTS in resources for name, _ in tenant.requests)
+def holders_on(node: Node, resources: Sequence[str]) -> list[Key]:
+    """Those that may have some of these."""
+    names = {each.removesuffix(IN_PARTS) for each in resources}
+    return [
+        key
+        for key, each in node.tenants.items()
+        if each.share or each.claimed or not names.isdisjoint(dict(each.requests))
+    ]
 
 
 def covers(gifts: Mapping[Mover, Amounts], lacks: Amounts) -> Iterator[Way]:
