@@ -170,6 +170,33 @@ def test_a_waiting_set_says_why_and_is_not_reworded_at_every_change(api, create)
         assert server.metric("topoguard_writes_total", kind="PodCliqueSet") - writes < 6
 
 
+def test_a_remedy_that_comes_to_exist_is_told_once_all_is_quiet(api, create):
+    create(
+        *rack("r1", 2), CHAT, pod("first", "r1-0", 1, metadata={"labels": {"pod-template-generation": "1"}})
+    )
+    with Installation(api, *WITH_PODS, server={"mergeSeconds": 0.05}) as installation:
+        installation.start()
+        reaches(api, FIT, "WaitingForCapacity")
+        assert "Remedy" not in condition(api.get(CHAT), FIT)["message"]
+        create(pod("second", "r1-1", 1))
+        api.request("DELETE", api.path(pod("first", "r1-0")), gracePeriodSeconds="0").checked()
+        eventually(lambda: "Remedy: moving Pod default/second" in condition(api.get(CHAT), FIT)["message"])
+
+
+def test_a_remedy_that_no_longer_works_is_withdrawn_before_the_next_rewording(api, create):
+    def message():
+        return condition(api.get(CHAT), FIT)["message"]
+
+    create(*rack("r1", 2), CHAT, pod("first", "r1-0", 1))
+    with Installation(api, *WITH_PODS) as installation:
+        installation.start()
+        reaches(api, FIT, "WaitingForCapacity")
+        create(pod("second", "r1-1", 1))
+        eventually(lambda: "Pod default/second" in message())
+        create(pod("third", "r1-1", 1))
+        eventually(lambda: message().endswith("has 14 free"))
+
+
 def test_a_waiting_job_gets_one_event_for_each_cause(api, create):
     def told():
         events = api.request("GET", api.collection_path("v1", "Event", "default")).checked()["items"]

@@ -1,8 +1,10 @@
 """Verdicts against a search of every placement, and a fleet that is kept up to date against a fresh one."""
 
 import random
+import re
 from collections import Counter
 from dataclasses import replace
+from functools import partial
 
 import pytest
 
@@ -13,6 +15,7 @@ from tests.support.grove import topology
 from tests.support.made_up import write
 from topoguard.core.engine import Engine
 from topoguard.placement import domains, room, search
+from topoguard.placement.api import SearchDue, Searcher
 
 SETS = 40
 
@@ -59,9 +62,32 @@ def test_verdicts_agree_with_brute_force_and_every_witness_holds(seed, variant, 
     assert len(Counter(answer["verdict"] for answer in answers)) > 1
 
 
-def without_remedies(result):
-    """A remedy that was told stands while it works, so it may not be the one that a fresh search finds."""
-    return [replace(each, message=each.message.partition(". Remedy: ")[0]) for each in result.conditions]
+def told(result):
+    """The conditions, and apart from them the remedy."""
+    parts = [each.message.partition(". Remedy: ") for each in result.conditions]
+    conditions = [
+        replace(each, message=cause) for each, (cause, *_) in zip(result.conditions, parts, strict=True)
+    ]
+    return conditions, "".join(remedy for *_, remedy in parts)
+
+
+def check_remedy(remedy, fresh, obj, state):
+    """One that was told stands while it works, so it may not be the one that a fresh search finds."""
+    named = [state[name] for name in re.findall(r"Pod default/([\w-]+)", remedy)]
+    ending = " ".join(re.findall(r"the end of [^;]*", remedy))
+    for each in named:
+        is_leaving = f"/{each['metadata']['name']}" in ending
+        assert is_leaving == ("deletionTimestamp" in each["metadata"]), remedy
+    left = Engine(fresh.rules, state=[each for each in state.values() if each not in named])
+    assert "WaitingForCapacity" not in {each.reason for each in left.audit(obj).conditions}, remedy
+
+
+def as_served(searcher, evaluate):
+    while True:
+        try:
+            return searcher.evaluating(evaluate)
+        except SearchDue as due:
+            list(due.steps)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -82,7 +108,39 @@ def test_a_fleet_that_heard_every_change_answers_as_a_fresh_one(seed, variant):
                 engine.put(obj)
         fresh = Engine(engine.rules, state=list(state.values()))
         for obj in sets:
-            conditions = without_remedies(engine.audit(obj))
-            assert conditions == without_remedies(fresh.audit(obj))
+            (conditions, remedy), (expected, found) = told(engine.audit(obj)), told(fresh.audit(obj))
+            assert (conditions, bool(remedy)) == (expected, bool(found))
             seen.update(each.reason for each in conditions)
     assert {"GangCannotFit", "WaitingForCapacity", "CapacitySufficient"} <= seen
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_told_remedy_always_works_and_after_a_quiet_round_none_is_lacking(seed):
+    rng, searcher = random.Random(seed), Searcher()
+    nodes = [each for name in ("r1", "r2") for each in made.rack(name, 2)]
+    state = {each["metadata"]["name"]: each for each in [topology("block", "rack", "host"), *nodes]}
+    engine = engine_of(["grove@3", "grove-safety"], {"topology.enabled": True}, list(state.values()))
+    sets = [made.workload(made.clique(pods=2, gpus=gpus), required="rack") for gpus in (7, 8)]
+    # Those of a DaemonSet never move, so a remedy can come and go while as many GPUs are free.
+    kinds = [{}, {"labels": {"pod-template-generation": "1"}}, {"deletionTimestamp": "2026-01-01T00:00:00Z"}]
+    seen = set()
+    for _ in range(40):
+        for name in rng.sample(["a", "b", "c"], 2):
+            on = state[name]["spec"]["nodeName"] if name in state and rng.random() < 0.5 else ""
+            on = on or rng.choice(nodes)["metadata"]["name"]
+            state[name] = made.pod(name, on, rng.choice([1, 2, 2]), metadata=rng.choice(kinds))
+            engine.put(state[name])
+        if is_quiet := rng.random() < 0.5:
+            for obj in sets:
+                as_served(searcher, partial(engine.audit, obj))
+            engine.view.touch(searcher.next_round())
+        fresh = Engine(engine.rules, state=list(state.values()))
+        for obj in sets:
+            conditions, remedy = told(as_served(searcher, partial(engine.audit, obj)))
+            expected, found = told(fresh.audit(obj))
+            assert conditions == expected
+            assert bool(remedy) == bool(found) or not is_quiet
+            if remedy:
+                check_remedy(remedy, fresh, obj, state)
+            seen.add((bool(remedy), bool(found)))
+    assert {(True, True), (False, False)} <= seen

@@ -100,7 +100,7 @@ class View:
         if table.is_untouched:
             self._fill(table, objects or ())
             table.loaded, table.served = True, objects is not None
-            self._touch([TableRead(table)])
+            self.touch([TableRead(table)])
         else:
             refs = set()
             for obj in objects or ():
@@ -121,7 +121,7 @@ class View:
         return self._suppose(self._by_kind.get(ref.kind, ()), ref, obj)
 
     def retract(self) -> None:
-        self._touch(read for (table, key), row in self._displaced.items() for read in table.set(key, row))
+        self.touch(read for (table, key), row in self._displaced.items() for read in table.set(key, row))
         self.supposed.clear()
         self._displaced.clear()
 
@@ -134,7 +134,7 @@ class View:
         tables = [table for table in self._within(query) if table.loaded]
         for table in tables:
             table.loaded = False
-        return self._touch(map(TableRead, tables))
+        return self.touch(map(TableRead, tables))
 
     def memo(self, definition: Definition, arguments: tuple[Any, ...], arguments_key: Hashable = ()) -> Memo:
         """A value that depends on inputs alone is computed once per change to what it read."""
@@ -182,7 +182,7 @@ class View:
                 if table.query and table.query.selects(ref):
                     is_meant = obj and table.query.resource.covers(obj)
                     touched += table.set(ref[1:], self._project(table.input, frame) if is_meant else None)
-        return self._touch(touched)
+        return self.touch(touched)
 
     def _fill(self, table: Table, objects: Iterable[Json]) -> None:
         """As `_set` for each, where nothing has read the table and so nothing needs to be told."""
@@ -233,9 +233,10 @@ class View:
             if (table.loaded, table.served) != (True, refs is not None):
                 table.loaded, table.served = True, refs is not None
                 touched.append(TableRead(table))
-        return self._touch(touched)
+        return self.touch(touched)
 
-    def _touch(self, keys: Iterable[ReadKey]) -> set[ReadKey]:
+    def touch(self, keys: Iterable[ReadKey]) -> set[ReadKey]:
+        """Forgets the shared values that read these."""
         touched = set(keys)
         for key in touched:
             for name in self._memos_by_read.pop(key, ()):

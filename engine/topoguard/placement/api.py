@@ -18,7 +18,9 @@ from topoguard.placement.drain import upheaval
 from topoguard.placement.fit import answer_to, is_short
 from topoguard.placement.overview import overview
 from topoguard.placement.overview_results import Overview
+from topoguard.placement.remedies.for_rules import BEFORE_REMEDY
 from topoguard.placement.remedies.known_movers import KnownMovers
+from topoguard.placement.remedies.standing import SearchDue, Searcher
 from topoguard.placement.results import Answer, Upheaval
 from topoguard.placement.several import beside_each_other
 from topoguard.placement.workloads import Ask, Placing, lay_out
@@ -26,7 +28,7 @@ from topoguard.problems import Notice, Problem
 from topoguard.wording import a_few_of
 from topoguard.yaml.documents import Document
 
-__all__ = ["Census", "Placement", "is_evicted_from", "lay_out"]
+__all__ = ["BEFORE_REMEDY", "Census", "Placement", "SearchDue", "Searcher", "is_evicted_from", "lay_out"]
 P = ParamSpec("P")
 T = TypeVar("T")
 

@@ -55,6 +55,8 @@ class Fleet:
         self.repellers: dict[str, dict[PodTerm, set[Key]]] = {}
         # How many Pods show that tolerations are added, and how many that they are not.
         self.evidence: Counter[bool] = Counter()
+        # It rises with each change to a Pod, and each to a Node that touches anything.
+        self.version = 0
         self._pods = 0
         # The label keys that anything has read. A change of another touches nothing.
         self.keys_in_use: set[str] = set()
@@ -143,6 +145,7 @@ class Fleet:
 
     def pod_changed(self, key: Key, new: Tenant | None) -> list[Hashable]:
         touched: list[Hashable] = []
+        self.version += 1
         if old := self.tenants.pop(key, None):
             del self._tenants_on[old.node][key]
             self._drop_if_unused(old.node)
@@ -213,6 +216,7 @@ class Fleet:
             return self._update(old, new)
         if not (old or new):
             return []
+        self.version += 1
         if new:
             self.nodes[name] = new
         else:
@@ -243,6 +247,7 @@ class Fleet:
             tree.remove(node.name)
             tree.add(node)
         if touched:
+            self.version += 1
             node.forget_free()
             self._forget_totals(node.name, lasting=set(touched) != {USAGE})
         return touched
@@ -289,7 +294,7 @@ class Fleet:
 _NONE: frozenset[str] = frozenset()
 _LASTING = ("allocatable", "sliced", "only_sliced", "taints")
 _PASSING = ("passing_taints", "absence", "devices", "tainted")
-_footprint = attrgetter("node", "requests", "share", "devices", "claimed", "repels")
+_footprint = attrgetter("node", "requests", "share", "devices", "claimed", "repels", "leaving")
 
 
 def tag_of(tenant: Tenant, key: str) -> str | None:

@@ -26,6 +26,15 @@ async def stop(tasks: Iterable[asyncio.Task[Any]]) -> None:
     await asyncio.gather(*tasks, return_exceptions=True)
 
 
+async def bit_by_bit(steps: Iterable[None], rest: float) -> None:
+    """After each millisecond of work it rests so many times as long, so that reviews come first."""
+    started = time.monotonic()
+    for _ in steps:
+        if (took := time.monotonic() - started) > 0.001:
+            await asyncio.sleep(rest * took)
+            started = time.monotonic()
+
+
 class Turn:
     """Lets others run every few milliseconds.
 

@@ -3,16 +3,14 @@
 from __future__ import annotations
 
 import asyncio
-import time
 
 from topoguard.cel import CelError
+from topoguard.cluster.client.pacing import bit_by_bit
 from topoguard.cluster.serve import telemetry
 from topoguard.cluster.serve.cache import Cache
 from topoguard.placement.api import Census
 from topoguard.problems import TopoguardError
 
-# After working this long it rests several times as long, so that reviews and the reconciler come first.
-_STEP_SECONDS, _REST = 0.001, 4
 # Of each metric. One for each topology, level and resource.
 _MOST_SERIES = 200
 
@@ -55,9 +53,5 @@ class Capacity:
         cache, census = self._cache, Census(self._cache.engine)
         if not census.is_possible(cache.needs.inputs):
             return None
-        started = time.monotonic()
-        for _ in census.steps(cache.refs, cache.get):
-            if (took := time.monotonic() - started) > _STEP_SECONDS:
-                await asyncio.sleep(_REST * took)
-                started = time.monotonic()
+        await bit_by_bit(census.steps(cache.refs, cache.get), rest=4)
         return census

@@ -6,6 +6,7 @@ import asyncio
 import itertools
 import time
 from dataclasses import dataclass, replace
+from functools import partial
 
 from topoguard.cluster.client.api import Api, Endpoint
 from topoguard.cluster.client.connection import ApiError
@@ -22,6 +23,7 @@ from topoguard.cluster.serve.leftovers import Cleaner
 from topoguard.cluster.serve.queue import WorkQueue
 from topoguard.cluster.serve.reports import Reports
 from topoguard.cluster.serve.rewording import Rewording
+from topoguard.cluster.serve.searches import Searches
 from topoguard.cluster.serve.statuses import prefixed
 from topoguard.cluster.serve.watches import version_of
 from topoguard.cluster.serve.writer import Writer
@@ -74,6 +76,7 @@ class Reconciler:
         self._holds = Holds(cache, self._subjects())
         self._queue = WorkQueue()
         self._rewording = Rewording(self._prefix, _REWORDING_PERIODS * self._settings.merge_seconds)
+        self._searches = Searches(cache)
         self._readers: Readers[Ref] = Readers(cache.engine.view)
         self._touched: set[ReadKey] = set()
         # What is derived from a whole input changes all the time on a busy cluster, so it is gathered longer.
@@ -94,6 +97,7 @@ class Reconciler:
                 tasks.create_task(self._sweep())
                 tasks.create_task(self._follow_drift())
                 tasks.create_task(self._report())
+                tasks.create_task(self._searches.run(_REWORDING_PERIODS * self._settings.merge_seconds))
                 if not self._settings.observe_only:
                     tasks.create_task(self._remove_leftovers())
                 await self._dispatch(tasks)
@@ -110,14 +114,16 @@ class Reconciler:
             await slots.acquire()
             ref = await self._queue.take()
             started = time.monotonic()
-            if self._is_current(ref):
+            if await self._searches.around(partial(self._is_current, ref)):
                 self._queue.done(ref)
                 slots.release()
                 longest = _LONG_CONFIRMING_SECONDS
             else:
                 tasks.create_task(self._attempt(ref)).add_done_callback(lambda _: slots.release())
                 await asyncio.sleep(0)
-                longest = _LONG_STEP_SECONDS
+                # Its search counts as part of the step, so the watches then get the time to catch up.
+                async with self._searches.busy:
+                    longest = _LONG_STEP_SECONDS
             if (took := took + time.monotonic() - started) < _SHORT_STEP_SECONDS:
                 continue
             # A review takes several turns of the loop, and would wait for an evaluation in each.
@@ -198,7 +204,8 @@ class Reconciler:
             self._queue.done(ref)
 
     async def _reconcile(self, ref: Ref, request: Request) -> None:
-        result = self._evaluate(ref, request)
+        evaluate = partial(self._evaluate, ref, request)
+        result = await self._searches.around(evaluate)
         if self._settings.observe_only:
             self._settled[ref] = version_of(request.object) if request.object else 0
             return
@@ -216,7 +223,7 @@ class Reconciler:
                 refusal = error
         if wrote:
             # Conditions, and any further write, go by what the API server stored.
-            result = self._evaluate(ref, request)
+            result = await self._searches.around(evaluate)
             # Another writer can undo a write even before its answer is in.
             steps = {next_step(each, self._cache.get(ref_of(each.object))) for each in outputs}
             if result.desired.outputs != outputs or steps - {"Nothing", "NotOwned"}:
@@ -240,10 +247,10 @@ class Reconciler:
 
     def _evaluate(self, ref: Ref, request: Request) -> Result:
         self._absorb()
-        telemetry.EVALUATIONS.labels(ref.kind.name).inc()
         # Nothing admits a standalone policy, so it is judged here even with the audit off.
         judges = self._settings.audit or request.policy
         result = self._cache.engine.evaluate(request, today() if judges else None, desires=True)
+        telemetry.EVALUATIONS.labels(ref.kind.name).inc()
         for output in result.desired.outputs:
             result.reads.keys.update([ref_of(output.object), output.query.resource.kind])
         self._holds.apply(ref, result)

@@ -9,6 +9,7 @@ from topoguard.cluster.serve.statuses import Part, prefixed
 from topoguard.core.results import Condition, Desired
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Ref
+from topoguard.placement.api import BEFORE_REMEDY
 
 
 class Rewording:
@@ -26,9 +27,8 @@ class Rewording:
             self._next[ref] = now + self._seconds
             return desired, 0
         pairs = zip(desired.conditions, stored, strict=True)
-        return replace(
-            desired, conditions=[replace(new, message=old or new.message) for new, old in pairs]
-        ), wait
+        kept = [replace(new, message=_still_true(old, new.message)) if old else new for new, old in pairs]
+        return replace(desired, conditions=kept), wait
 
     def forget(self, ref: Ref) -> None:
         self._next.pop(ref, None)
@@ -41,3 +41,9 @@ class Rewording:
         wanted = condition.status, condition.reason, subject["metadata"].get("generation")
         is_same = wanted == tuple(map(found.get, ("status", "reason", "observedGeneration")))
         return str(found.get("message", "")) if is_same else ""
+
+
+def _still_true(old: str, new: str) -> str:
+    """People act on a remedy, so one that no longer holds is withdrawn at once."""
+    cause, _, remedy = old.partition(BEFORE_REMEDY)
+    return old if remedy == new.partition(BEFORE_REMEDY)[2] else cause

@@ -48,6 +48,9 @@ class Watch:
         self.rewound = False
         self.trouble = _UNLISTED
         self.heard = time.monotonic()
+        # While it is clear, the stream's changes wait.
+        self.flowing = asyncio.Event()
+        self.flowing.set()
         self._api, self._store, self._seconds = api, store, seconds
         # Where the stream has got to; empty when a new list is due.
         self._position = ""
@@ -118,6 +121,7 @@ class Watch:
         events = self._api.watch(self.endpoint, self.query, self._position, self._seconds)
         async with aclosing(events):
             async for change, obj in events:
+                await self.flowing.wait()
                 self.heard = time.monotonic()
                 if change != "BOOKMARK":
                     ref, version = ref_of(obj), version_of(obj)

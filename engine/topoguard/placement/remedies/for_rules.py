@@ -11,6 +11,8 @@ from topoguard.placement.questions import Question, Verdict
 from topoguard.placement.remedies.remedy import remedy_for
 from topoguard.placement.remedies.standing import standing_move
 
+BEFORE_REMEDY = ". Remedy: "
+
 
 def waiting(question: Question, gangs: list[Copy], owner: str) -> list[Json]:
     """Empty unless it waits. A queue that keeps a record of the workload knows it as `owner`."""
@@ -28,7 +30,7 @@ def waiting(question: Question, gangs: list[Copy], owner: str) -> list[Json]:
     if verdict.eviction:
         message = f"it starts by evicting other workloads, {verdict.eviction.reason}"
     if remedy := remedy_for(question, verdict, ask, partial(standing_move, question, gangs)):
-        message += f". Remedy: {remedy.message}"
+        message += BEFORE_REMEDY + remedy.message
     return [
         {
             "message": message,

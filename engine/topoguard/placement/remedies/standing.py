@@ -2,47 +2,110 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
 from typing import NamedTuple
 
+from topoguard.core.reads import ReadKey
+from topoguard.core.tables import DerivedPart, Key
+from topoguard.kube.kinds import Kind
 from topoguard.placement.attempts import Attempt
+from topoguard.placement.fleet import USAGE
 from topoguard.placement.members import Copy
 from topoguard.placement.questions import Question
 from topoguard.placement.remedies.movers import Movers
-from topoguard.placement.remedies.moves import Move, Moves, domain_of, finished, without
+from topoguard.placement.remedies.moves import Move, Moves, Steps, T, finished, likeness_of, move_of, without
 
 _MOST_KEPT = 1024
 
 
+class SearchDue(BaseException):
+    """Take its steps while these kinds hold still, and ask again. CEL would catch a plain Exception."""
+
+    def __init__(self, steps: Steps[None], kinds: set[Kind]) -> None:
+        self.steps, self.kinds = steps, kinds
+
+
+class Searcher:
+    """One who makes the searches itself, and looks for a better move only once in each round."""
+
+    def __init__(self) -> None:
+        self.round = object()
+        # What to touch for the next round, so that those who were put off ask again.
+        self.put_off: set[ReadKey] = set()
+
+    def evaluating(self, call: Callable[[], T]) -> T:
+        """Raises SearchDue."""
+        token = _SEARCHER.set(self)
+        try:
+            return call()
+        finally:
+            _SEARCHER.reset(token)
+
+    def next_round(self) -> set[ReadKey]:
+        keys, self.put_off, self.round = self.put_off, set(), object()
+        return keys
+
+
+_SEARCHER: ContextVar[Searcher | None] = ContextVar("searcher", default=None)
+
+
 class _Told(NamedTuple):
     move: Move | None
-    # The node of each pod that moves, and how much was free where more might make for a better move.
-    nodes: Sequence[str]
+    # The node of each pod that moves, and how much was free around them.
+    nodes: dict[Key, str]
     free: int
+    # When it was searched for.
+    version: int
+    round: object
 
 
 def standing_move(question: Question, gangs: Sequence[Copy], attempt: Attempt) -> Move | None:
     site, own = question.site, frozenset(key for gang in gangs for key in gang.pods)
-    shelf: dict[object, _Told] = site.table("pods").derived.setdefault(_Told, {})
-    tenants, key = site.usage().tenants, (attempt.need.likeness, question.demand.scheduler, own)
+    shelf: dict[object, _Told] = site.table("nodes").derived.setdefault(_Told, {})
+    key, known, searcher = likeness_of(question, attempt, own), Movers(site), _SEARCHER.get()
+    fleet, version = known.fleet, known.fleet.version
 
-    def told_now(move: Move | None) -> _Told:
-        domain = move.domain if move and move.replaceable is not False else None
-        totals = attempt.room.totals(
-            domain or attempt.need.tree.cluster, attempt.room.lens(attempt.need.pods)
-        )
-        nodes = [tenants[pod].node for pod in move.pods if pod in tenants] if move else []
-        return _Told(move, nodes, totals.total[0])
+    def free_around(move: Move | None) -> int:
+        domain = move.domain if move else None
+        return attempt.room.totals(domain, attempt.room.lens(attempt.need.pods)).total[0] if domain else 0
+
+    def search() -> Steps[None]:
+        steps = Moves(question, attempt, known, lambda each: own.isdisjoint(each.pods)).best()
+        # After a change it would fill the totals that all share with what is no longer so.
+        while fleet.version == version:
+            try:
+                next(steps)
+            except StopIteration as end:
+                if len(shelf) >= _MOST_KEPT:
+                    shelf.clear()
+                nodes = {pod: fleet.tenants[pod].node for pod in end.value.pods} if end.value else {}
+                shelf[key] = _Told(
+                    end.value, nodes, free_around(end.value), version, searcher and searcher.round
+                )
+                return
+            yield
 
     if told := shelf.get(key):
-        now = told_now(told.move)
-        if not told.move and now.free == told.free:
-            return None
-        is_same = now.nodes == told.nodes and now.free <= told.free
-        if told.move and is_same and (after := without(question, attempt, told.move.pods)).outcome == "found":
-            return told.move._replace(domain=domain_of(after))
-    if len(shelf) >= _MOST_KEPT:
-        shelf.clear()
-    move = finished(Moves(question, attempt, Movers(site), lambda each: own.isdisjoint(each.pods)).best())
-    shelf[key] = told_now(move)
-    return move
+        if told.version == version:
+            return told.move
+        move = _as_it_is_now(told, question, attempt, known)
+        if move and move.domain and move.replaceable is not False and free_around(move) <= told.free:
+            return move
+        if (move or not told.move) and searcher and told.round is searcher.round:
+            searcher.put_off.add(DerivedPart(site.table("nodes"), USAGE))
+            return move
+    if searcher:
+        queries = (site.table(name).query for name in ("nodes", "slices", "pods", "claims"))
+        raise SearchDue(search(), {each.resource.kind for each in queries if each})
+    finished(search())
+    return shelf[key].move
+
+
+def _as_it_is_now(told: _Told, question: Question, attempt: Attempt, known: Movers) -> Move | None:
+    """Of the pods that are still where they were, if that is enough."""
+    tenants = known.fleet.tenants
+    staying = (key for key, node in told.nodes.items() if key in tenants and tenants[key].node == node)
+    movers = list(dict.fromkeys(filter(None, map(known.of, staying))))
+    after = without(question, attempt, Move(movers, None).pods) if movers else attempt
+    return move_of(known, movers, after) if after.outcome == "found" else None

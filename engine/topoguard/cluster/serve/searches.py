@@ -1,0 +1,46 @@
+"""A search for a remedy can take long, so it is made bit by bit, between two tries of an evaluation."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import Callable
+from typing import TypeVar
+
+from topoguard.cluster.client.pacing import bit_by_bit
+from topoguard.cluster.serve.cache import Cache
+from topoguard.placement.api import SearchDue, Searcher
+
+T = TypeVar("T")
+# For one evaluation: one for each gang, and again if a listing changed the state. Any more are made at once.
+_MOST_SEARCHES = 16
+
+
+class Searches:
+    def __init__(self, cache: Cache) -> None:
+        self._cache, self._searcher = cache, Searcher()
+        self.busy = asyncio.Lock()
+
+    async def run(self, seconds: float) -> None:
+        """So often, what has no remedy or a poor one is searched for again, if the cluster has changed."""
+        while True:
+            await asyncio.sleep(seconds)
+            self._cache.on_change(self._cache.engine.view.touch(self._searcher.next_round()))
+
+    async def around(self, evaluate: Callable[[], T]) -> T:
+        """It awaits nothing unless a search is due."""
+        for _ in range(_MOST_SEARCHES):
+            try:
+                return self._searcher.evaluating(evaluate)
+            except SearchDue as raised:
+                due = raised
+            watches = [watch for extent, watch in self._cache.watches.items() if extent.kind in due.kinds]
+            async with self.busy:
+                for watch in watches:
+                    watch.flowing.clear()
+                try:
+                    # Briefly, since the watches wait.
+                    await bit_by_bit(due.steps, rest=1)
+                finally:
+                    for watch in watches:
+                        watch.flowing.set()
+        return evaluate()
