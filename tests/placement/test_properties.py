@@ -14,8 +14,9 @@ from tests.support.engine import engine_of
 from tests.support.grove import topology
 from tests.support.made_up import write
 from topoguard.core.engine import Engine
+from topoguard.kube.kinds import kind_of
 from topoguard.placement import domains, room, search
-from topoguard.placement.api import SearchDue, Searcher
+from topoguard.placement.api import Foresight, SearchDue, Searcher
 
 SETS = 40
 
@@ -112,6 +113,29 @@ def test_a_fleet_that_heard_every_change_answers_as_a_fresh_one(seed, variant):
             assert (conditions, bool(remedy)) == (expected, bool(found))
             seen.update(each.reason for each in conditions)
     assert {"GangCannotFit", "WaitingForCapacity", "CapacitySufficient"} <= seen
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_tree_that_was_built_ahead_answers_as_a_fresh_one(seed, variant):
+    rng = random.Random(seed)
+    sets = [oracle.random_set(rng, f"s{number}", "kai-scheduler", False)[0] for number in range(6)]
+    state = [obj for machine in oracle.random_machines(rng) for obj in machine.objects()]
+    old, new = (topology("block", "rack", "host") for _ in range(2))
+    new["spec"]["levels"][0]["key"] = "product"
+    engine = engine_of(["grove@3", "grove-safety"], {"topology.enabled": True}, [old, *state])
+    foresight = Foresight(engine, engine.rules.inputs)
+    for obj in sets:
+        engine.audit(obj)
+    [layout] = foresight.layouts(new)
+    # A change between two steps ends them.
+    for _ in foresight.steps(layout):
+        engine.put(late := made.node("late", labels={"product": "a"}))
+    assert foresight.layouts(new) == [layout]
+    list(foresight.steps(layout))
+    assert (foresight.layouts(new), kind_of(new) in foresight.kinds) == ([], True)
+    engine.put(new)
+    fresh = Engine(engine.rules, state=[new, late, *state])
+    assert [told(engine.audit(obj))[0] for obj in sets] == [told(fresh.audit(obj))[0] for obj in sets]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -16,6 +16,7 @@ from topoguard.placement.access import is_evicted_from
 from topoguard.placement.census import Census
 from topoguard.placement.drain import upheaval
 from topoguard.placement.fit import answer_to, is_short
+from topoguard.placement.foresight import Foresight
 from topoguard.placement.overview import overview
 from topoguard.placement.overview_results import Overview
 from topoguard.placement.remedies.for_rules import BEFORE_REMEDY
@@ -23,12 +24,12 @@ from topoguard.placement.remedies.known_movers import KnownMovers
 from topoguard.placement.remedies.standing import SearchDue, Searcher
 from topoguard.placement.results import Answer, Upheaval
 from topoguard.placement.several import beside_each_other
-from topoguard.placement.workloads import Ask, Placing, lay_out
+from topoguard.placement.workloads import Ask, Placing
 from topoguard.problems import Notice, Problem
 from topoguard.wording import a_few_of
 from topoguard.yaml.documents import Document
 
-__all__ = ["BEFORE_REMEDY", "Census", "Placement", "SearchDue", "Searcher", "is_evicted_from", "lay_out"]
+__all__ = ["BEFORE_REMEDY", "Census", "Foresight", "Placement", "SearchDue", "Searcher", "is_evicted_from"]
 P = ParamSpec("P")
 T = TypeVar("T")
 

@@ -69,7 +69,7 @@ class Fleet:
         self._labelled: dict[str, dict[tuple[str, str], set[Key]]] = {}
         # By label key and node, in the order of `nodes`.
         self._columns: dict[str, dict[str, str]] = {}
-        self._trees: dict[Layout, Tree] = {}
+        self.trees: dict[Layout, Tree] = {}
         self._listings: dict[tuple[str, str], Listing] = {}
 
     def listing(self, topology: Json) -> Listing:
@@ -88,14 +88,19 @@ class Fleet:
         return listing
 
     def tree(self, layout: Layout) -> Tree:
-        if not (tree := self._trees.pop(layout, None)):
+        if not (tree := self.trees.pop(layout, None)):
             tree = Tree(layout)
             for node in self.nodes.values():
                 tree.add(node)
-        self._trees[layout] = tree
-        if len(self._trees) > _MOST_TREES:
-            del self._trees[next(iter(self._trees))]
+        self.trees[layout] = tree
+        if len(self.trees) > _MOST_TREES:
+            del self.trees[next(iter(self.trees))]
         return tree
+
+    def while_at(self, version: int, steps: Iterator[None]) -> Iterator[None]:
+        """Work that went on after a change would fill the totals that all share with what is no longer so."""
+        while self.version == version and next(steps, True) is None:
+            yield
 
     def column(self, key: str) -> list[str]:
         """That label of each of `nodes`, or ''."""
@@ -197,7 +202,7 @@ class Fleet:
             self._tenants_on.pop(name, None)
 
     def _forget_totals(self, name: str, lasting: bool) -> None:
-        for tree in self._trees.values():
+        for tree in self.trees.values():
             tree.leaves[name].forget_totals(lasting)
 
     def _renew(self, name: str) -> list[Hashable]:
@@ -222,7 +227,7 @@ class Fleet:
         else:
             del self.nodes[name]
             self._drop_if_unused(name)
-        for tree in self._trees.values():
+        for tree in self.trees.values():
             tree.add(new) if new else tree.remove(name)
         return [ROSTER, CAPACITY, USAGE, (PLACE, name)]
 
@@ -232,7 +237,7 @@ class Fleet:
         touched: list[Hashable] = [*((LABEL, key) for key in keys), (PLACE, node.name)] if keys else []
         moving = [
             tree
-            for layout, tree in self._trees.items()
+            for layout, tree in self.trees.items()
             if keys and layout.path_of(node) != layout.path_of(new)
         ]
         node.labels = new.labels

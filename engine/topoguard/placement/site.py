@@ -14,6 +14,7 @@ from topoguard.core.frame import Frame
 from topoguard.core.inputs import read_all, read_indexed, read_one, table_of
 from topoguard.core.tables import AllObjects, DerivedPart, Key, Table
 from topoguard.kube.fields import Json
+from topoguard.kube.kinds import Kind
 from topoguard.kube.labels import NAME_LABEL
 from topoguard.placement.domains import Layout, Tree, layout_of
 from topoguard.placement.fleet import (
@@ -173,6 +174,11 @@ class Site:
 
     def is_forbidden(self, name: str) -> bool:
         return bool(getattr(self.settings, name)) and self.table(name).forbidden
+
+    @property
+    def fleet_kinds(self) -> set[Kind]:
+        sources = self.settings.nodes, self.settings.slices, self.settings.pods, self.settings.claims
+        return {each.query.resource.kind for each in sources if each and each.query}
 
     @property
     def is_cluster(self) -> bool:

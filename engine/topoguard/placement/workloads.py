@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Container, Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 from topoguard.cel import CelError, Program
-from topoguard.core.definitions import Input
 from topoguard.core.engine import Engine
 from topoguard.core.results import Request
 from topoguard.core.tables import Key
@@ -65,18 +64,6 @@ class Joint(NamedTuple):
     fits: bool | None
     attempt: Attempt
     doubt: str
-
-
-def lay_out(engine: Engine, watched: Container[Input]) -> None:
-    """Sorts the nodes into their domains now, so that no review has to."""
-    libraries = engine.rules.libraries
-    program = libraries[PLACEMENT].variables.get("site") if PLACEMENT in libraries else None
-    # What is wrong here breaks the rules that read it, and they say so.
-    with suppress(CelError):
-        if program and (site := engine.compute(program)).settings.slices in watched:
-            site.usage() if site.settings.pods in watched else site.capacity()
-            for topology in engine.compute(libraries[PROVIDED].variables["topologies"]):
-                site.tree_of(topology)
 
 
 class Placing:

@@ -5,7 +5,7 @@ import contextlib
 import http.client
 import signal
 import time
-from unittest.mock import Mock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
 
@@ -194,7 +194,7 @@ def test_a_restore_is_noticed_though_no_connection_broke(stocked):
     async def rewound():
         connection = Connection(str(stocked.kubeconfig), None)
         await connection.open()
-        store, states = Mock(), []
+        store, states = Mock(make_way=AsyncMock()), []
         watch = Watch(Api(connection), Query(Resource.of(API_VERSION, "Crate")), store, 1)
         await watch.refresh()
         store.settle = lambda _: states.append((watch.synced, watch.rewound))

@@ -15,7 +15,7 @@ from topoguard.cluster.serve.cache import Cache
 from topoguard.cluster.serve.preflight import Preflight
 from topoguard.cluster.serve.record import Record
 from topoguard.core.results import Finding
-from topoguard.placement.api import lay_out
+from topoguard.placement.api import Foresight
 from topoguard.problems import Problem, TopoguardError
 
 _ACCESS_REVIEWS = "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
@@ -37,7 +37,7 @@ class Generation:
             # Preflight itself may have been the first to use a kind.
             if not self.cache.unsynced:
                 break
-        lay_out(self.cache.engine, self._needs.inputs)
+        self.cache.foresight = Foresight(self.cache.engine, self._needs.inputs)
         for finding in findings:
             if finding.unreadable and (not finding.blocks or tolerates(finding)):
                 telemetry.warn(finding.message, rule=finding.rule, hint=finding.hint)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import asyncio
 import marshal
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Container, Iterable
 
 from topoguard.cluster.client.api import Api
-from topoguard.cluster.client.pacing import stop
+from topoguard.cluster.client.pacing import bit_by_bit, stop
 from topoguard.cluster.requirements import Extent, Needs
 from topoguard.cluster.serve import telemetry
 from topoguard.cluster.serve.record import Record
@@ -18,6 +18,7 @@ from topoguard.core.reads import ReadKey
 from topoguard.core.results import Forbidden, Unreadable
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Kind, Query, Ref
+from topoguard.placement.api import Foresight
 
 
 class Cache:
@@ -33,6 +34,10 @@ class Cache:
         self.on_change: Callable[[set[ReadKey]], None] = lambda _: None
         # When a review last came, so that other work can make way for the next.
         self.last_review = 0.0
+        # Once the cache is full.
+        self.foresight: Foresight | None = None
+        self.still, self._released = asyncio.Lock(), asyncio.Event()
+        self._held_still: Container[Kind] = ()
         self.needs, self._api, self.record = needs, api, record
         self._optional, self._background = set(map(Extent.of, needs.optional_watches)), needs.background_kinds
         # For each watch, what optional inputs read through it, as the record names that.
@@ -116,6 +121,23 @@ class Cache:
         was_kept, touched = ref in self._packed, self.engine.store(ref, obj)
         if touched := touched | ({ref} if was_kept or ref in self._packed else set()):
             self.on_change(touched)
+
+    async def make_way(self, ref: Ref, obj: Json) -> None:
+        if ref.kind in self._held_still:
+            await self._released.wait()
+        if self.foresight and ref.kind in self.foresight.kinds:
+            for layout in self.foresight.layouts(obj):
+                await self.holding_still(self.foresight.fleet_kinds, self.foresight.steps(layout))
+
+    async def holding_still(self, kinds: Container[Kind], steps: Iterable[None]) -> None:
+        """Reviews are answered between the steps, but what the watches bring of these kinds waits."""
+        async with self.still:
+            self._held_still, self._released = kinds, asyncio.Event()
+            try:
+                await bit_by_bit(steps, rest=1)
+            finally:
+                self._held_still = ()
+                self._released.set()
 
     def settle(self, watch: Watch) -> None:
         kind = watch.query.resource.kind

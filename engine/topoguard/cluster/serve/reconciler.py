@@ -122,7 +122,7 @@ class Reconciler:
                 tasks.create_task(self._attempt(ref)).add_done_callback(lambda _: slots.release())
                 await asyncio.sleep(0)
                 # Its search counts as part of the step, so the watches then get the time to catch up.
-                async with self._searches.busy:
+                async with self._cache.still:
                     longest = _LONG_STEP_SECONDS
             if (took := took + time.monotonic() - started) < _SHORT_STEP_SECONDS:
                 continue

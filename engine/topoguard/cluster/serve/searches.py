@@ -6,7 +6,6 @@ import asyncio
 from collections.abc import Callable
 from typing import TypeVar
 
-from topoguard.cluster.client.pacing import bit_by_bit
 from topoguard.cluster.serve.cache import Cache
 from topoguard.placement.api import SearchDue, Searcher
 
@@ -18,7 +17,6 @@ _MOST_SEARCHES = 16
 class Searches:
     def __init__(self, cache: Cache) -> None:
         self._cache, self._searcher = cache, Searcher()
-        self.busy = asyncio.Lock()
 
     async def run(self, seconds: float) -> None:
         """So often, what has no remedy or a poor one is searched for again, if the cluster has changed."""
@@ -31,16 +29,6 @@ class Searches:
         for _ in range(_MOST_SEARCHES):
             try:
                 return self._searcher.evaluating(evaluate)
-            except SearchDue as raised:
-                due = raised
-            watches = [watch for extent, watch in self._cache.watches.items() if extent.kind in due.kinds]
-            async with self.busy:
-                for watch in watches:
-                    watch.flowing.clear()
-                try:
-                    # Briefly, since the watches wait.
-                    await bit_by_bit(due.steps, rest=1)
-                finally:
-                    for watch in watches:
-                        watch.flowing.set()
+            except SearchDue as due:
+                await self._cache.holding_still(due.kinds, due.steps)
         return evaluate()

@@ -28,6 +28,9 @@ class Store(Protocol):
     def put(self, ref: Ref, obj: Json | None) -> None:
         """None: it is gone."""
 
+    async def make_way(self, ref: Ref, obj: Json) -> None:
+        """Before a change from the stream is put."""
+
     def settle(self, watch: Watch) -> None:
         """The watch's `synced` or `endpoint` has changed."""
 
@@ -48,9 +51,6 @@ class Watch:
         self.rewound = False
         self.trouble = _UNLISTED
         self.heard = time.monotonic()
-        # While it is clear, the stream's changes wait.
-        self.flowing = asyncio.Event()
-        self.flowing.set()
         self._api, self._store, self._seconds = api, store, seconds
         # Where the stream has got to; empty when a new list is due.
         self._position = ""
@@ -121,10 +121,10 @@ class Watch:
         events = self._api.watch(self.endpoint, self.query, self._position, self._seconds)
         async with aclosing(events):
             async for change, obj in events:
-                await self.flowing.wait()
                 self.heard = time.monotonic()
                 if change != "BOOKMARK":
                     ref, version = ref_of(obj), version_of(obj)
+                    await self._store.make_way(ref, obj)
                     # A fresh read or a write of ours may have brought this version, or a later one.
                     known = self.versions.get(ref, 0)
                     if change == "DELETED" and version >= known:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextvars import ContextVar
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ _MOST_KEPT = 1024
 class SearchDue(BaseException):
     """Take its steps while these kinds hold still, and ask again. CEL would catch a plain Exception."""
 
-    def __init__(self, steps: Steps[None], kinds: set[Kind]) -> None:
+    def __init__(self, steps: Iterator[None], kinds: set[Kind]) -> None:
         self.steps, self.kinds = steps, kinds
 
 
@@ -71,20 +71,11 @@ def standing_move(question: Question, gangs: Sequence[Copy], attempt: Attempt) -
         return attempt.room.totals(domain, attempt.room.lens(attempt.need.pods)).total[0] if domain else 0
 
     def search() -> Steps[None]:
-        steps = Moves(question, attempt, known, lambda each: own.isdisjoint(each.pods)).best()
-        # After a change it would fill the totals that all share with what is no longer so.
-        while fleet.version == version:
-            try:
-                next(steps)
-            except StopIteration as end:
-                if len(shelf) >= _MOST_KEPT:
-                    shelf.clear()
-                nodes = {pod: fleet.tenants[pod].node for pod in end.value.pods} if end.value else {}
-                shelf[key] = _Told(
-                    end.value, nodes, free_around(end.value), version, searcher and searcher.round
-                )
-                return
-            yield
+        move = yield from Moves(question, attempt, known, lambda each: own.isdisjoint(each.pods)).best()
+        if len(shelf) >= _MOST_KEPT:
+            shelf.clear()
+        nodes = {pod: fleet.tenants[pod].node for pod in move.pods} if move else {}
+        shelf[key] = _Told(move, nodes, free_around(move), version, searcher and searcher.round)
 
     if told := shelf.get(key):
         if told.version == version:
@@ -96,8 +87,7 @@ def standing_move(question: Question, gangs: Sequence[Copy], attempt: Attempt) -
             searcher.put_off.add(DerivedPart(site.table("nodes"), USAGE))
             return move
     if searcher:
-        queries = (site.table(name).query for name in ("nodes", "slices", "pods", "claims"))
-        raise SearchDue(search(), {each.resource.kind for each in queries if each})
+        raise SearchDue(fleet.while_at(version, search()), site.fleet_kinds)
     finished(search())
     return shelf[key].move
 
