@@ -20,6 +20,7 @@ from tests.bench.in_cluster import (
     populate,
     resident,
 )
+from tests.bench.placement import in_one_rack, sized
 from tests.support.apiserver import ApiServer
 from tests.support.serving import Installation
 
@@ -34,8 +35,13 @@ def measure():
 
 
 def fill(api):
-    populate(api, WAITING)
-    in_parallel(api.create, fleet.busy(NODES))
+    populate(api, sets=0)
+    in_parallel(api.create, [*map(waiting_set, range(WAITING)), *fleet.busy(NODES)])
+
+
+def waiting_set(number):
+    """Each has a remedy. They come in 50 sizes, and one in a hundred has 40 cliques."""
+    return in_one_rack(number, 8) if number % 100 else sized(number, 8, 6)
 
 
 def measure_on(api):

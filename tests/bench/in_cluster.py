@@ -6,6 +6,7 @@ import os
 import statistics
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -36,6 +37,7 @@ def measure():
             server.settle(quiet=2, timeout=600)
             yield from through_the_api(api, installation, server, peer)
             yield from webhook_alone(api, server, peer)
+            yield from node_joins(api, server, peer)
             yield from topology_edit(api, server)
             yield from memory(api, server, peer)
 
@@ -115,11 +117,32 @@ def webhook_alone(api, server, peer):
             ours, theirs = (asyncio.run(load.p99_at(each.url, rate)) for each in (server, peer))
             yield row(f"p99 at {rate} reviews a second", ours, EMPTY, theirs)
             before = server.evaluations(kind="PodCliqueSet")
-            api.apply(edited)
-            ours = asyncio.run(load.p99_at(server.url, rate))
+            with after_a_second(api.apply, edited):
+                ours = asyncio.run(load.p99_at(server.url, rate))
             server.settle(quiet=2, timeout=600)
             total = server.evaluations(kind="PodCliqueSet") - before
             yield row(f"The same while {total:,.0f} sets are re-evaluated", ours, EMPTY, theirs)
+
+
+@contextlib.contextmanager
+def after_a_second(change, obj):
+    """So that it falls among the reviews, and not before the first."""
+    (timer := threading.Timer(1, change, [obj])).start()
+    yield
+    timer.join()
+
+
+def node_joins(api, server, peer):
+    def longest(webhook, number):
+        with after_a_second(api.create, fleet.node(NODES + number)):
+            taken = asyncio.run(load.latencies_at(webhook.url, 100, 3))[-1]
+        server.settle(quiet=2, timeout=600)
+        return taken
+
+    with on_separate_cores(server, peer):
+        taken = [longest(each, number) for number, each in enumerate([server, peer] * 5)]
+    ours, theirs = statistics.median(taken[::2]), statistics.median(taken[1::2])
+    yield row("The longest review as a Node joins, at 100 a second", ours, EMPTY, theirs)
 
 
 def topology_edit(api, server):

@@ -66,7 +66,12 @@ async def most_per_second(url, change=None, count=1500):
 
 
 async def p99_at(url, rate, duration=10):
-    """Latency counts from when a review was due, so a slow server cannot hide by slowing the sender."""
+    latencies = await latencies_at(url, rate, duration)
+    return latencies[int(len(latencies) * 0.99)]
+
+
+async def latencies_at(url, rate, duration=10):
+    """Sorted. Each counts from when it was due, so a slow server cannot hide by slowing the sender."""
     async with connected(url) as review:
         latencies = []
 
@@ -80,4 +85,4 @@ async def p99_at(url, rate, duration=10):
                 due = started + number / rate
                 await asyncio.sleep(max(0, due - time.perf_counter()))
                 tasks.create_task(timed(number, due))
-        return sorted(latencies)[int(len(latencies) * 0.99)]
+        return sorted(latencies)

@@ -60,6 +60,12 @@ def sized(number, gpus, pods):
     return obj
 
 
+def in_one_rack(number, pods):
+    obj = fleet.running_set(number + 1000)
+    obj["spec"]["template"]["cliques"][0]["spec"] |= {"replicas": pods, "minAvailable": pods}
+    return obj
+
+
 def verdicts(placing):
     """Each set asks for other amounts than the last, and a Pod has changed in between."""
 
@@ -83,11 +89,6 @@ def verdicts(placing):
 
 def remedies(placing):
     """From the verdict on. Each is for other amounts than the last, and a Pod has changed in between."""
-
-    def in_one_rack(number, pods):
-        obj = fleet.running_set(number + 1000)
-        obj["spec"]["template"]["cliques"][0]["spec"] |= {"replicas": pods, "minAvailable": pods}
-        return obj
 
     def seconds(obj):
         [ask] = placing.asks(Request("AUDIT", obj))
