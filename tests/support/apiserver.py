@@ -82,6 +82,17 @@ class Response(NamedTuple):
         return self.body
 
 
+def answer_to(apiserver, obj):
+    """To a create in a dry run."""
+    return apiserver.request("POST", apiserver.path(obj, named=False), obj, dryRun="All")
+
+
+def warnings_of(apiserver, obj):
+    answer = answer_to(apiserver, obj)
+    answer.checked()
+    return " ".join(answer.warnings)
+
+
 class ApiServer:
     """A context manager. `request` returns any answer; the object methods return the body or raise Refused.
 

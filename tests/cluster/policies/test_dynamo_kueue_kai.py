@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support import SHARED
-from tests.support.apiserver import Refused, custom_resource_definition, eventually
+from tests.support.apiserver import Refused, answer_to, custom_resource_definition, eventually, warnings_of
 from tests.support.cli import run
 from tests.support.grove import clique_set, definitions, topology
 from tests.support.placement import ENABLED, rack
@@ -40,16 +40,6 @@ def store(apiserver):
     yield lambda *objects: stored.extend(map(apiserver.create, objects))
     for obj in stored:
         apiserver.request("DELETE", apiserver.path(obj), propagationPolicy="Background")
-
-
-def answer_to(apiserver, obj):
-    return apiserver.request("POST", apiserver.path(obj, named=False), obj, dryRun="All")
-
-
-def warnings_of(apiserver, obj):
-    answer = answer_to(apiserver, obj)
-    answer.checked()
-    return " ".join(answer.warnings)
 
 
 def test_dynamo(apiserver, install, store):

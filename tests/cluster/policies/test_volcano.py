@@ -3,21 +3,11 @@
 import pytest
 
 from tests.support import shared
-from tests.support.apiserver import Refused, eventually
+from tests.support.apiserver import Refused, answer_to, eventually, warnings_of
 from tests.support.placement import rack
 from tests.support.serving import serving
 from tests.support.volcano import hyper_node, job, queue, task
 from tests.support.workloads import ordinary_job
-
-
-def answer_to(apiserver, obj):
-    return apiserver.request("POST", apiserver.path(obj, named=False), obj, dryRun="All")
-
-
-def warnings_of(apiserver, obj):
-    answer = answer_to(apiserver, obj)
-    answer.checked()
-    return " ".join(answer.warnings)
 
 
 def test_volcano(apiserver, install):
