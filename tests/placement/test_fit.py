@@ -7,6 +7,7 @@ import pytest
 
 from tests.placement import realistic
 from tests.support.placement import GPU, clique, group, members, node, pod, rack, workload
+from tests.support.plain import job
 
 BATCH = {"ownerReferences": [{"kind": "Job", "name": "train"}]}
 
@@ -140,6 +141,16 @@ def test_a_pod_that_cannot_be_read_is_named_with_its_place(cluster, command):
         words in result.stderr
         for words in ("state.json:", "Pod default/odd", 'must be a quantity, not "16GB"')
     )
+
+
+def test_a_number_that_is_an_unfilled_variable_makes_the_verdict_unknown(cluster):
+    state, asked, plain = cluster(rack("r1")), workload(clique(gpus="${GPUS}")), job("${PODS}")
+    asked["spec"]["replicas"] = "${replicas}"
+    result = state.run("fit", state.file(asked))
+    assert (result.exit_code, "no value here is in spec.replicas" in result.stdout) == (1, True)
+    assert [state.fit(each)["verdict"] for each in (asked, plain)] == ["unknown", "unknown"]
+    asked["spec"]["replicas"] = "many"
+    assert state.run("fit", state.file(asked)).exit_code == 2
 
 
 def test_names_cannot_steer_the_terminal(cluster):

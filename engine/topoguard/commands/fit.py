@@ -16,7 +16,7 @@ from topoguard.commands.output import format_option, print_problems, progress
 from topoguard.core.engine import Engine
 from topoguard.core.results import FILE_RULES, Finding, Request
 from topoguard.core.rules import RuleSet
-from topoguard.kube.fields import Json
+from topoguard.kube.fields import Json, format_path
 from topoguard.kube.kinds import Kind, Resource, kind_of
 from topoguard.placement import workload_kinds
 from topoguard.placement.api import Placement
@@ -25,6 +25,7 @@ from topoguard.problems import Problem
 from topoguard.report.entries import finder
 from topoguard.report.fit import Fit, as_json, as_text
 from topoguard.sources.workspace import Progress, Workspace
+from topoguard.wording import UNRENDERED, a_few_of
 from topoguard.yaml.documents import Document
 
 _FORMATS = {"text": as_text, "json": as_json}
@@ -132,8 +133,20 @@ def _of_given(
     workloads, answers = placement.workloads([request for request, _ in written.values()]), []
     for done, each in enumerate(workloads, 1):
         document = written[id(each)][1]
-        answers += placement.fit(each, document, denials.pop(document, ()))
+        if unknown := _for_want_of_values(engine, each, denials.get(document, ())):
+            answers.append(Answer(each, "unknown", unknown, None, rendered_by=document.source.rendered_by))
+        else:
+            answers += placement.fit(each, document, denials.pop(document, ()))
         if progress:
             progress(done, len(workloads))
     others = (each for findings in denials.values() for each in findings if each.rule not in FILE_RULES)
     return answers, [Problem(f"{each.message} [{each.rule}]", each.location, each.hint) for each in others]
+
+
+def _for_want_of_values(engine: Engine, workload: Request, denials: Sequence[Finding]) -> str:
+    """Why it cannot be read, if only for variables that `check` takes to be filled in later."""
+    faults = engine.rules.shape_findings(workload.object)
+    if any(each.hint != UNRENDERED for each in faults) or any(each.rule == "field-type" for each in denials):
+        return ""
+    paths = [format_path(each.field_path) for each in faults]
+    return f"a variable that has no value here is in {a_few_of(paths)}" if paths else ""
