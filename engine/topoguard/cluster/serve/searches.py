@@ -21,7 +21,7 @@ class Searches:
     async def run(self, seconds: float) -> None:
         """So often, what has no remedy or a poor one is searched for again, if the cluster has changed."""
         while True:
-            await asyncio.sleep(seconds)
+            await asyncio.sleep(max(seconds, 0.1))
             self._cache.on_change(self._cache.engine.view.touch(self._searcher.next_round()))
 
     async def around(self, evaluate: Callable[[], T]) -> T:
