@@ -11,7 +11,7 @@ from topoguard.placement.domains import CLUSTER, Domain
 from topoguard.placement.needs import Need
 from topoguard.placement.nodes import Node
 from topoguard.placement.obstacles import Gate
-from topoguard.placement.room import Lens
+from topoguard.placement.room import Lens, lens_of
 from topoguard.wording import a_few_of, counted
 
 
@@ -26,18 +26,16 @@ class Shortfall:
     def closest(self, bound: Bound, count: int) -> list[tuple[int, Domain]]:
         """The domains that offer the most, with how much."""
         best: list[tuple[int, Domain]] = []
-
-        def visit(domain: Domain) -> None:
+        stack = [self.start]
+        while stack:
+            domain = stack.pop()
             if len(best) == count and self.bounds.ceiling(bound, domain, self.need.depth) <= best[-1][0]:
-                return
+                continue
             if domain.depth < self.need.depth:
-                for part in domain.parts:
-                    visit(part)
+                stack += reversed(domain.parts)
             else:
                 best.append((self.bounds.offer(bound, domain), domain))
-                best[:] = sorted(best, key=lambda pair: -pair[0])[:count]
-
-        visit(self.start)
+                best = sorted(best, key=lambda pair: -pair[0])[:count]
         return best
 
     def tightest(self) -> tuple[Bound, bool]:
@@ -130,7 +128,7 @@ class Shortfall:
         if isinstance(bound, Copies):
             return ""
         lens = bound.lens if isinstance(bound, Sum) else bound.gauge.lens
-        selected = replace(lens, selects_only=True)
+        selected = lens_of(lens.accesses, lens.resources, lens.now, True)
         unbarred: Bound = (
             replace(bound, lens=selected)
             if isinstance(bound, Sum)

@@ -280,21 +280,20 @@ class Clearing:
 
     def _domains(self, need: Need, within: Domain) -> list[tuple[float, int, Domain]]:
         """Those that might hold it if they were empty, each with the least that it costs as things are."""
-
-        def below(domain: Domain) -> Iterator[Domain]:
-            if domain.depth < need.depth:
-                for part in domain.parts:
-                    yield from below(part)
-            elif need.pin or self._could_hold(need, domain):
-                yield domain
-
         if (key := (need.likeness, within)) not in self._floors:
             untouched = Plan(None, frozenset(), 0, {})
             self._floors[key] = [
                 (self._floor(need, domain, untouched), position, domain)
-                for position, domain in enumerate(below(within))
+                for position, domain in enumerate(self._below(need, within))
             ]
         return self._floors[key]
+
+    def _below(self, need: Need, domain: Domain) -> Iterator[Domain]:
+        if domain.depth < need.depth:
+            for part in domain.parts:
+                yield from self._below(need, part)
+        elif need.pin or self._could_hold(need, domain):
+            yield domain
 
     def _could_hold(self, need: Need, domain: Domain) -> bool:
         shape, _, _, gpus = self._sizes_of(need)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
+from operator import lt
 from typing import NamedTuple
 
 from topoguard.core.tables import Key
@@ -13,6 +14,8 @@ from topoguard.placement.remedies.movers import Mover
 
 # Shares of a device make fractions.
 Amounts = Sequence[float]
+# A mover, what it gives, and what it and those after it could give together.
+_Offer = tuple[Mover, Amounts, Amounts]
 _MOST_WAYS = 24
 
 
@@ -60,27 +63,26 @@ def covers(gifts: Mapping[Mover, Amounts], lacks: Amounts) -> Iterator[Way]:
         given = [sum(column) for column in zip(*(gifts[each] for each in movers), strict=True)]
         return bool(given) and all(gift >= lack for gift, lack in zip(given, lacks, strict=True))
 
-    def extended(chosen: tuple[Mover, ...], left: Amounts, start: int) -> Iterator[tuple[Mover, ...]]:
-        if max(left) <= 0:
-            yield chosen
-            return
-        for position in range(start, len(useful)):
-            if any(gift < lack for gift, lack in zip(ahead[position], left, strict=True)):
-                return
-            mover = useful[position]
-            if any(gift and lack > 0 for gift, lack in zip(gifts[mover], left, strict=True)):
-                yield from extended((*chosen, mover), plus(left, enumerate(gifts[mover]), -1), position + 1)
-
-    useful = sorted((each for each in gifts if any(gifts[each])), key=price)
-    # What those from each position on could give together.
-    ahead: list[Amounts] = [[0] * len(lacks)]
-    for each in reversed(useful):
-        ahead.insert(0, plus(ahead[0], enumerate(gifts[each])))
+    offers: list[_Offer] = []
+    ahead: Amounts = [0] * len(lacks)
+    for each in sorted((each for each in gifts if any(gifts[each])), key=price, reverse=True):
+        offers.insert(0, (each, gifts[each], ahead := plus(ahead, enumerate(gifts[each]))))
     found: dict[tuple[Mover, ...], None] = {}
-    for movers in islice(extended((), lacks, 0), _MOST_WAYS):
+    for movers in islice(_extended((), lacks, offers), _MOST_WAYS):
         for spared in sorted(movers[:-1], key=lambda each: -each.gpus):
             fewer = tuple(each for each in movers if each is not spared)
             movers = fewer if is_enough(fewer) else movers
         found[movers] = None
     for movers in found:
         yield Way(sum(each.gpus for each in movers), sum(len(each.pods) for each in movers), movers)
+
+
+def _extended(chosen: tuple[Mover, ...], left: Amounts, offers: list[_Offer]) -> Iterator[tuple[Mover, ...]]:
+    if max(left) <= 0:
+        yield chosen
+        return
+    for after, (mover, gives, ahead) in enumerate(offers, 1):
+        if any(map(lt, ahead, left)):
+            return
+        if any(gift and lack > 0 for gift, lack in zip(gives, left, strict=True)):
+            yield from _extended((*chosen, mover), plus(left, enumerate(gives), -1), offers[after:])
