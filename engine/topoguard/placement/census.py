@@ -34,6 +34,7 @@ class Census:
 
     def __init__(self, engine: Engine) -> None:
         self._engine = engine
+        self._alike: dict[object, tuple[str, str, bool] | None] = {}
         # With the name of the topology.
         self.fragmentation: list[tuple[str, Fragmentation]] = []
         # By verdict, gate, and whether as many devices are free as they need, only not together.
@@ -70,10 +71,19 @@ class Census:
     def _count(self, workload: Request, names: Container[str]) -> None:
         """By the worst off of its gangs."""
         try:
-            found = [_standing(ask) for ask in self._asks(workload, names) if is_short(ask)]
+            found = [self._standing(ask) for ask in self._asks(workload, names) if is_short(ask)]
         except CelError:
             found = [_UNKNOWN]
         self.waiting.update(sorted(filter(None, found), key=lambda each: _WORST_FIRST.index(each[0]))[:1])
+
+    def _standing(self, ask: Ask) -> tuple[str, str, bool] | None:
+        """Those that ask alike share it, unless they have pods or a place in a queue's line."""
+        question = ask.question
+        if ask.running or question.demand.admission:
+            return _standing(ask)
+        if (key := (question.demand, repr(question.quotas))) not in self._alike:
+            self._alike[key] = _standing(ask)
+        return self._alike[key]
 
     def _asks(self, workload: Request, names: Container[str]) -> Iterator[Ask]:
         """None for what is part of another workload."""
