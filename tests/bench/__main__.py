@@ -22,6 +22,7 @@ PARTS = {
     "growth": growth.measure,
     "placement": placement.measure,
     "queues": queues.measure,
+    "latency": in_cluster.measure_latency,
     "scheduler": scheduler.measure,
     "cluster": in_cluster.measure,
     "pods": busy_cluster.measure,
@@ -36,7 +37,7 @@ def main(parts):
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     print(f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}\n")
     print("| Work | topoguard | Peer | Ratio |\n|---|---|---|---|")
-    for part in parts or PARTS:
+    for part in parts or [each for each in PARTS if each != "latency"]:
         for row in PARTS[part]():
             print("| " + " | ".join(row) + " |", flush=True)
 

@@ -26,6 +26,17 @@ LEVELS = "TopologyLevelsUnavailable"
 EMPTY = "empty aiohttp webhook"
 
 
+def measure_latency():
+    """Only the rows that need a quiet machine."""
+    with ApiServer() as api:
+        populate(api)
+        unpaced = Installation(api, *ARGUMENTS, server={"writesPerSecond": 1000})
+        with unpaced as installation, empty_webhook(installation) as peer:
+            (server := installation.start()).settle(quiet=3, timeout=1800)
+            yield from steady_rates(api, server, peer)
+            yield from node_joins(api, server, peer)
+
+
 def measure():
     with ApiServer() as api:
         populate(api)
@@ -37,6 +48,7 @@ def measure():
             server.settle(quiet=2, timeout=600)
             yield from through_the_api(api, installation, server, peer)
             yield from webhook_alone(api, server, peer)
+            yield from steady_rates(api, server, peer)
             yield from node_joins(api, server, peer)
             yield from topology_edit(api, server)
             yield from memory(api, server, peer)
@@ -112,6 +124,10 @@ def webhook_alone(api, server, peer):
             rates = [asyncio.run(load.most_per_second(each.url, change)) for each in [server, peer] * 5]
             ours, theirs = statistics.median(rates[::2]), statistics.median(rates[1::2])
             yield row(work, ours, EMPTY, theirs, "{:.0f}".format)
+
+
+def steady_rates(api, server, peer):
+    with on_separate_cores(server, peer):
         # Every set uses the block level, so each new key for it re-evaluates them all.
         for rate, edited in ((250, fleet.fabric(block_key=fleet.OTHER_BLOCK)), (500, fleet.fabric())):
             ours, theirs = (asyncio.run(load.p99_at(each.url, rate)) for each in (server, peer))
