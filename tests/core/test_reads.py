@@ -1,5 +1,6 @@
 """A change of an input touches exactly those that read it."""
 
+import random
 from datetime import date
 
 import pytest
@@ -136,6 +137,13 @@ def test_only_the_picked_keys_are_followed(tmp_path, projection, pick):
 
     assert not is_touched("red", bowl("red", size=1, room="shed")) and not is_touched("plain", None)
     assert is_touched("blue", BLUE) and is_touched("red", bowl("red")) and is_touched("blue", None)
+
+    rng, state = random.Random(0), {"red": bowl("red")}
+    for name in rng.choices(["red", "blue", "plain"], k=30):
+        state[name] = rng.choice([None, bowl(name), bowl(name, size=rng.randint(1, 3))])
+        engine.store(ref_of(bowl(name)), state[name])
+        fresh = Engine(engine.rules, state=list(filter(None, state.values())))
+        assert engine.audit(dog()).conditions == fresh.audit(dog()).conditions
 
 
 def test_a_kind_is_listed_once(tmp_path):

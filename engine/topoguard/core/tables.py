@@ -14,6 +14,8 @@ from topoguard.records import record
 Key = tuple[str, str]
 # Hears of each new value, or None, and names the parts of what it keeps that this changes.
 Follower = Callable[[Key, Any], Iterable[Hashable]]
+_Paths = tuple[tuple[str, ...], ...]
+_MOST_PICKS = 16
 
 
 @record(slots=True)
@@ -41,6 +43,8 @@ class Table:
         self.derived: dict[Hashable, Any] = {}
         self._followers: list[Follower] = []
         self._listing: list[Any] | None = None
+        # What was picked of each row, so that one more Node does not hold up a review.
+        self._picks: dict[_Paths, dict[Key, tuple[str, Json] | None]] = {}
 
     def listing(self) -> list[Any]:
         if self._listing is None:
@@ -53,11 +57,12 @@ class Table:
 
     def pick(self, paths: Sequence[tuple[str, ...]]) -> dict[str, Json]:
         self.picked.update(paths)
-        return {
-            "/".join(filter(None, key)): parts
-            for key, row in sorted(self.rows.items())
-            if (parts := {path[-1]: part for path in paths if (part := _part(row, path)) is not None})
-        }
+        if (asked := tuple(paths)) not in self._picks:
+            if len(self._picks) >= _MOST_PICKS:
+                self._picks.clear()
+            self._picks[asked] = {key: _picked(key, row, asked) for key, row in sorted(self.rows.items())}
+        picks = self._picks[asked]
+        return dict(filter(None, map(picks.__getitem__, sorted(picks))))
 
     def follow(self, follower: Follower) -> None:
         """It first hears of every row that there is."""
@@ -73,6 +78,7 @@ class Table:
     def add(self, key: Key, row: Row) -> None:
         """While it is being filled for the first time."""
         self.rows[key] = row
+        self._picks.clear()
         for entry in row.entries:
             self.index.setdefault(entry, set()).add(key)
         if row.error:
@@ -86,6 +92,11 @@ class Table:
         self._listing = None
         touched = [OneObject(self, key), AllObjects(self)]
         touched += [PickedKey(self, path) for path in self.picked if _part(old, path) != _part(row, path)]
+        for paths, picks in self._picks.items():
+            if row:
+                picks[key] = _picked(key, row, paths)
+            else:
+                del picks[key]
         for follower in self._followers:
             touched += [DerivedPart(self, part) for part in follower(key, row and row.value)]
         for entry in old.entries if old else ():
@@ -153,6 +164,11 @@ class DerivedPart(TableRead):
     """As a follower of the table names it."""
 
     part: Hashable
+
+
+def _picked(key: Key, row: Row, paths: _Paths) -> tuple[str, Json] | None:
+    parts = {path[-1]: part for path in paths if (part := _part(row, path)) is not None}
+    return ("/".join(filter(None, key)), parts) if parts else None
 
 
 def _part(row: Row | None, path: tuple[str, ...]) -> Any:
