@@ -77,11 +77,9 @@ class Census:
         self.waiting.update(sorted(filter(None, found), key=lambda each: _WORST_FIRST.index(each[0]))[:1])
 
     def _standing(self, ask: Ask) -> tuple[str, str, bool] | None:
-        """Those that ask alike share it, unless they have pods or a place in a queue's line."""
-        question = ask.question
-        if ask.running or question.demand.admission:
+        if (key := ask.likeness) is None:
             return _standing(ask)
-        if (key := (question.demand, repr(question.quotas))) not in self._alike:
+        if key not in self._alike:
             self._alike[key] = _standing(ask)
         return self._alike[key]
 
@@ -94,7 +92,7 @@ class Census:
         for each in engine.compute(libraries[PLACEMENT].variables["questions"], workload):
             if each["gang"].get("partOf", "") not in names:
                 each["question"].owner = str(workload.ref)
-                yield Ask(workload, each["gang"], each["question"], each["running"], {})
+                yield Ask(workload, each["gang"], each["question"], each["running"], {}, is_translated=True)
 
 
 def _standing(ask: Ask) -> tuple[str, str, bool] | None:
