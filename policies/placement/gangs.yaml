@@ -31,20 +31,27 @@ spec:
       parameters: [answers]
       expression: |
         ['never', 'waits', 'unknown'].filter(word, answers.exists(each, each.verdict == word))[?0].orValue('fits')
-    - name: everOfGangs
-      parameters: [gangs, space, metadata]
+    - name: together
+      parameters: [answers]
       expression: |
-        cel.bind(answers, gangs.map(gang, everOfGist(placing.gist(gang), seatOf(gang), space, metadata)), {
+        {
           'verdict': worstOf(answers),
           'causes': answers.map(each, each.causes).flatten(),
           'doubts': answers.map(each, each.doubts).flatten(),
           'packed': answers.exists(each, each.packed),
-        })
+        }
+    - name: asksOfWorkload
+      description: Of its gist. Unlike the verdict, this outlasts a change of the topology or of most Nodes.
+      cached: true
+      parameters: [gist, space, metadata]
+      expression: |
+        provided.gangsOf(gist).map(gang,
+          {'demand': placing.demand(cluster.settings, placing.gist(gang), space, metadata), 'seat': seatOf(gang)})
     - name: everOfWorkload
       description: Those with the same gist are not even translated into gangs.
       cached: true
       parameters: [gist, space, metadata]
-      expression: everOfGangs(provided.gangsOf(gist), space, metadata)
+      expression: together(asksOfWorkload(gist, space, metadata).map(ask, everOf(ask.demand, ask.seat)))
     - name: nowOf
       cached: true
       parameters: [demand, seat]
@@ -79,8 +86,9 @@ spec:
     - name: ever
       description: On the empty cluster. The `verdict` is fits, never, unknown, or waits for new nodes.
       expression: |
-        provided.gist == null ? everOfGangs(provided.gangs, variables.namespace, variables.metadataKeys)
-          : everOfWorkload(provided.gist, variables.namespace, variables.metadataKeys)
+        provided.gist != null ? everOfWorkload(provided.gist, variables.namespace, variables.metadataKeys)
+          : together(provided.gangs.map(gang,
+              everOfGist(placing.gist(gang), seatOf(gang), variables.namespace, variables.metadataKeys)))
     - name: now
       description: Beside what runs. Its `verdict` is fits, waits, never or unknown.
       expression: |

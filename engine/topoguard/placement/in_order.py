@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
+from operator import truediv
 
 from topoguard.placement.access import Access
 from topoguard.placement.amounts import UNLIMITED
@@ -96,15 +97,12 @@ class _InOrder(Bounds):
         if domain.depth >= need.depth:
             yield domain
             return
-        wants = [
-            (each.position, each.amount)
-            for each in self.sums(need)
-            if self.room.resources[each.position] != "pods"
-        ]
+        sums = [each for each in self.sums(need) if self.room.resources[each.position] != "pods"]
+        positions, amounts = [each.position for each in sums], [each.amount for each in sums]
 
         def roominess(child: Domain) -> tuple[float, str]:
             free = self.room.totals(child, self._seen).total
-            return min((free[position] / amount for position, amount in wants), default=0), child.name
+            return min(map(truediv, map(free.__getitem__, positions), amounts), default=0), child.name
 
         self.step(len(domain.children) // 8)
         for child in sorted(domain.children.values(), key=roominess):

@@ -35,6 +35,14 @@ async def bit_by_bit(steps: Iterable[None], rest: float) -> None:
             started = time.monotonic()
 
 
+async def give_way(seconds: float) -> None:
+    """Rests so long, and then for up to a second while other work takes nearly all of the core."""
+    started, used = time.monotonic(), time.thread_time()
+    await asyncio.sleep(seconds)
+    while (rested := time.monotonic() - started) < 1 and time.thread_time() - used > 0.75 * rested:
+        await asyncio.sleep(seconds)
+
+
 class Turn:
     """Lets others run every few milliseconds.
 

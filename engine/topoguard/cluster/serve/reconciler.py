@@ -10,7 +10,7 @@ from functools import partial
 
 from topoguard.cluster.client.api import Api, Endpoint
 from topoguard.cluster.client.connection import ApiError
-from topoguard.cluster.client.pacing import backoff
+from topoguard.cluster.client.pacing import backoff, give_way
 from topoguard.cluster.requirements import Extent, rights_to
 from topoguard.cluster.serve import telemetry
 from topoguard.cluster.serve.active_rules import is_granted
@@ -128,7 +128,7 @@ class Reconciler:
                 continue
             # A review takes several turns of the loop, and would wait for an evaluation in each.
             if started < self._cache.last_review + _BUSY_SECONDS:
-                await asyncio.sleep(_ADMISSIONS_SHARE * took)
+                await give_way(_ADMISSIONS_SHARE * took)
             else:
                 await asyncio.sleep(took if took > longest else 0)
             took = 0.0
