@@ -7,11 +7,11 @@ import pytest
 import yaml
 
 from tests.kube.schemas import CASES, DEFINITION, machine
-from tests.policies.grove.test_malformed import mutated, paths
 from tests.support import SHARED, shared
 from tests.support.apiserver import custom_resource_definition
 from tests.support.engine import engine_of
 from tests.support.grove import definitions
+from tests.support.mutations import mutated, paths
 from tests.support.widgets import policy
 from topoguard.cel import Scope
 from topoguard.kube.own_types import own_types
