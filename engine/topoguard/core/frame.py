@@ -107,8 +107,7 @@ class Frame(Scope):
         """The value of what reads no request, computed once per change to what it does read."""
         memo = self.view.memo(definition, arguments, arguments and key_of(self, arguments))
         for table in memo.credited:
-            if table not in self.credited:
-                self._credit(table)
+            self._credit(table)
         if arguments and memo not in self.reads.memos:
             # Charged whether or not it was remembered, so that a verdict never depends on the cache.
             self.fuel -= memo.cost
@@ -135,7 +134,7 @@ class Frame(Scope):
             self.view.load(table)
         if whole and table.errors:
             raise CelError(min(table.errors.values()))
-        if whole and table not in self.credited:
+        if whole:
             self._credit(table)
 
     def refuel(self) -> None:
@@ -182,9 +181,10 @@ class Frame(Scope):
 
     def _credit(self, table: Table) -> None:
         """It lasts for the frame, since what is made from an input is as large as the input."""
-        self.credited += (table,)
-        self.budget += _FUEL_PER_OBJECT * len(table.rows)
-        self.fuel += _FUEL_PER_OBJECT * len(table.rows)
+        if table not in self.credited:
+            self.credited += (table,)
+            self.budget += _FUEL_PER_OBJECT * len(table.rows)
+            self.fuel += _FUEL_PER_OBJECT * len(table.rows)
 
 
 def _traced(program: Program, frame: Frame, *arguments: Any) -> Any:

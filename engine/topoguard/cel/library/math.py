@@ -11,6 +11,10 @@ from topoguard.cel.library.lists import maximum, minimum
 from topoguard.cel.values import NUMBERS, UINT_MAX, UInt, checked_int
 
 
+def _two_integers(arguments: tuple[Any, ...]) -> bool:
+    return len(arguments) == 2 and type(arguments[0]) is type(arguments[1]) is int
+
+
 def _numbers(arguments: tuple[Any, ...]) -> list[Any]:
     numbers = arguments[0] if len(arguments) == 1 and isinstance(arguments[0], list) else list(arguments)
     if not set(map(type, numbers)).issubset(NUMBERS):
@@ -25,9 +29,7 @@ def _numbers(arguments: tuple[Any, ...]) -> list[Any]:
     cost=60,
 )
 def greatest(scope: Scope, *arguments: Any) -> Any:
-    if len(arguments) == 2 and type(arguments[0]) is type(arguments[1]) is int:
-        return max(arguments)
-    return maximum(scope, _numbers(arguments))
+    return max(arguments) if _two_integers(arguments) else maximum(scope, _numbers(arguments))
 
 
 @function(
@@ -37,9 +39,7 @@ def greatest(scope: Scope, *arguments: Any) -> Any:
     cost=60,
 )
 def least(scope: Scope, *arguments: Any) -> Any:
-    if len(arguments) == 2 and type(arguments[0]) is type(arguments[1]) is int:
-        return min(arguments)
-    return minimum(scope, _numbers(arguments))
+    return min(arguments) if _two_integers(arguments) else minimum(scope, _numbers(arguments))
 
 
 def _whole(number: float, rounding: Any) -> float:
