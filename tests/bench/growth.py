@@ -94,6 +94,14 @@ def fixed_list(folder, count):
     return [*UPGRADE, "--state", cluster(folder, 0), given], "required: host"
 
 
+def fixing(folder, rule, version, name, **fields):
+    kind = {"apiVersion": version, "kind": name}
+    spec = {"match": {"resources": [kind]}, "rules": [rule]}
+    policy = {"apiVersion": "topoguard.io/v1", "kind": "Policy", "metadata": {"name": "empty"}, "spec": spec}
+    given = write(folder / "given.yaml", [{**kind, "metadata": {"name": "big"}, **fields}])
+    return ["fix", "-b", write(folder / "policy.yaml", [policy]), given]
+
+
 def fixed_keys(folder, count):
     rule = {
         "id": "no-data",
@@ -101,12 +109,20 @@ def fixed_keys(folder, count):
         "message": "has data",
         "fix": "object.data.map(key, {'remove': 'data.' + key})",
     }
-    kind = {"apiVersion": "v1", "kind": "ConfigMap"}
-    spec = {"match": {"resources": [kind]}, "rules": [rule]}
-    policy = {"apiVersion": "topoguard.io/v1", "kind": "Policy", "metadata": {"name": "empty"}, "spec": spec}
     data = {f"key-{number}": "x" for number in range(count)}
-    given = write(folder / "map.yaml", [{**kind, "metadata": {"name": "big"}, "data": data}])
-    return ["fix", "-b", write(folder / "policy.yaml", [policy]), given], "+data: {}"
+    return fixing(folder, rule, "v1", "ConfigMap", data=data), "+data: {}"
+
+
+def fixed_items(folder, count):
+    rule = {
+        "id": "no-old-parts",
+        "forEach": "i in lists.range(size(object.spec.parts))",
+        "expression": "!object.spec.parts[i].old",
+        "message": "is old",
+        "fix": "{'remove': 'spec.parts[' + string(i) + ']'}",
+    }
+    parts = [{"name": f"part-{number}", "old": number % 4 > 0} for number in range(count * 4 // 3)]
+    return fixing(folder, rule, "example.com/v1", "Shelf", spec={"parts": parts}), "-  - name: part-1"
 
 
 def audited_nodes(folder, count):
@@ -138,6 +154,7 @@ DIMENSIONS = [
     ("`fix` of one set of {:,} cliques", 20, fixed_cliques, False),
     ("`fix` of a List of {:,} sets, with one anchor", 8, fixed_list, False),
     ("`fix` that removes {:,} keys of one map", 200, fixed_keys, False),
+    ("`fix` of {:,} findings that each remove an item of one list", 200, fixed_items, False),
     ("`fit` on {:,} Nodes", 200, on_a_busy_cluster("fit", wanted="set-0"), False),
     ("`tree` on {:,} Nodes", 200, on_a_busy_cluster("tree", wanted="block b0"), False),
     (

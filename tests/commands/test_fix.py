@@ -1,5 +1,6 @@
 import json
 import os
+import random
 import subprocess
 
 import pytest
@@ -7,6 +8,7 @@ import yaml
 
 from tests.support.cli import run
 from tests.support.widgets import BUNDLE, policy, widget
+from topoguard.core.evaluator import Evaluator
 
 WRITTEN = """\
 # Two widgets.
@@ -163,16 +165,44 @@ def test_fixes_of_one_field_do_not_overwrite_each_other(project):
     assert project.read("w.yaml") == [widget(size=5)]
 
 
-def test_removals_from_one_list_take_the_right_items(project):
-    rule = {
-        "id": "no-negatives",
+def removing(expression):
+    return {
+        "id": "parts",
         "forEach": "i in lists.range(size(object.spec.parts))",
-        "expression": "object.spec.parts[i] >= 0",
+        "expression": expression.replace("PARTS", "object.spec.parts"),
         "fix": "{'remove': 'spec.parts[' + string(i) + ']'}",
     }
-    project.write("w.yaml", widget(parts=[-1, 1, -2, 2, *[-3] * 40]))
-    project.run("fix", "--write", "-b", project.write("policy.yaml", policy("parts", rule)), "w.yaml")
-    assert project.read("w.yaml") == [widget(parts=[1, 2])]
+
+
+# Each with the same test in Python.
+REMOVALS = {
+    "PARTS[i] >= 2": lambda parts, i: parts[i] >= 2,
+    "PARTS.filter(part, part == PARTS[i]).size() == 1": lambda parts, i: parts.count(parts[i]) == 1,
+    "i == 0 || PARTS[i - 1] <= PARTS[i]": lambda parts, i: i == 0 or parts[i - 1] <= parts[i],
+    "size(PARTS) <= 3": lambda parts, i: len(parts) <= 3,
+}
+
+
+@pytest.mark.parametrize("expression", REMOVALS)
+def test_removals_from_one_list_leave_what_one_at_a_time_would(project, expression):
+    rng, holds = random.Random(1), REMOVALS[expression]
+    lists = [[rng.randrange(5) for _ in range(rng.randrange(60))] for _ in range(12)]
+    project.write("w.yaml", *(widget(f"w{number}", parts=parts) for number, parts in enumerate(lists)))
+    project.write("policy.yaml", policy("parts", removing(expression)))
+    project.run("fix", "--write", "-b", "policy.yaml", "w.yaml")
+    for parts in lists:
+        while faulty := [i for i in range(len(parts)) if not holds(parts, i)]:
+            del parts[faulty[0]]
+    assert [each["spec"]["parts"] for each in project.read("w.yaml")] == lists
+
+
+def test_removals_from_one_list_do_not_each_judge_the_whole_object(project, monkeypatch):
+    judged, evaluate = [], Evaluator.evaluate
+    monkeypatch.setattr(Evaluator, "evaluate", lambda *given: judged.append(1) or evaluate(*given))
+    project.write("policy.yaml", policy("parts", removing("PARTS[i] >= 0")))
+    project.run("fix", "--write", "-b", "policy.yaml", project.write("w.yaml", widget(parts=[1, -1] * 100)))
+    assert project.read("w.yaml") == [widget(parts=[1] * 100)]
+    assert len(judged) < 10
 
 
 @pytest.mark.parametrize(

@@ -295,6 +295,19 @@ def test_a_diff_has_the_lines_that_difflib_gives():
         assert [line for line in found if line[0] != "@"] == [line for line in wanted if line[0] != "@"]
 
 
+def test_a_long_diff_has_only_the_lines_that_changed():
+    rng = random.Random(5)
+    for _ in range(20):
+        items = [[f"- name: n{number}\n", f"  size: {rng.randrange(3)}\n"] for number in range(400)]
+        kept = [item for item in items if rng.random() < 0.5]
+        kept.insert(0, kept.pop())
+        old, new = ([line for item in each for line in item] for each in (items, kept))
+        found = list(hunks(old, new, (), context=len(old)))[1:]
+        assert [line[1:] for line in found if line[0] != "+"] == old
+        assert [line[1:] for line in found if line[0] != "-"] == new
+        assert sum(line[0] == "+" for line in found) <= 2
+
+
 def test_write_keeps_the_link_and_the_mode(read):
     read(HEAD)
     file, link = Path("m.yaml"), Path("link.yaml")

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from datetime import date
 
 from topoguard.core.engine import Engine
+from topoguard.core.frame import Frame
+from topoguard.core.policy import failures_from
 from topoguard.core.results import Finding, Request
 from topoguard.kube.fields import Edit, Json, Touched, apply_edits, value_at
 from topoguard.kube.kinds import ref_of
@@ -29,6 +32,15 @@ class Step:
         fixed = apply_edits(self.object, later.edits)
         return Step(fixed, self.edits + later.edits, self.mended + later.mended, later.failure)
 
+    def take(self, finding: Finding) -> bool:
+        """Applies its fix. False if that changes nothing."""
+        if (fixed := _fixed(self.object, finding)) == self.object:
+            return False
+        self.object = fixed
+        self.edits += finding.fix
+        self.mended.append(finding)
+        return True
+
 
 def fix_object(engine: Engine, request: Request, today: date) -> Step:
     """Apply fixes and judge again, with the stored object held fixed, until none changes anything."""
@@ -37,10 +49,15 @@ def fix_object(engine: Engine, request: Request, today: date) -> Step:
     fewest, fruitless = math.inf, 0
     while fruitless < MAX_ROUNDS:
         findings = engine.evaluate(request, today).findings
-        fewest, fruitless = min(fewest, len(findings)), fruitless + (len(findings) >= fewest)
+        gains = len(findings) < fewest
+        fewest, fruitless = min(fewest, len(findings)), fruitless + (not gains)
         try:
-            if not _apply_round(step, findings):
+            done = len(step.mended)
+            waiting = _apply_round(step, findings)
+            if len(step.mended) == done:
                 return Step(original) if step.object == original else _unless_owned(step, request, original)
+            for rule in dict.fromkeys(each.rule for each in step.mended[done:]) if gains else ():
+                _apply_in_turn(engine, request, step, rule, waiting[rule])
         except ValueError as error:
             return Step(original, failure=str(error))
         # Under another kind or name it is another object, with another stored version or none.
@@ -68,18 +85,38 @@ def _unless_owned(step: Step, request: Request, original: Json) -> Step:
     return step
 
 
-def _apply_round(step: Step, findings: Sequence[Finding]) -> bool:
-    """A fix that overlaps an earlier one of this round was computed from stale values, so it waits."""
-    touched = Touched()
-    for finding in findings:
-        if not finding.fixable or any(touched.overlaps(path) for edit in finding.fix for path in edit.places):
-            continue
-        if (fixed := _fixed(step.object, finding)) != step.object:
-            step.object = fixed
-            step.edits += finding.fix
-            step.mended.append(finding)
+def _apply_round(step: Step, findings: Sequence[Finding]) -> Counter[str]:
+    """A fix that overlaps an earlier one was computed from stale values, so it waits. Counts those."""
+    touched, waiting = Touched(), Counter[str]()
+    for finding in filter(lambda each: each.fixable, findings):
+        if any(touched.overlaps(path) for edit in finding.fix for path in edit.places):
+            waiting[finding.rule] += 1
+        elif step.take(finding):
             touched.add(finding.fix)
-    return bool(touched)
+    return waiting
+
+
+def _apply_in_turn(engine: Engine, request: Request, step: Step, name: str, count: int) -> None:
+    """Up to `count` more fixes of one rule, judging only its next item after each.
+
+    They cannot go in at once: of two equal items both are at fault, but only one must go.
+    """
+    policies = engine.policies_for(request) if count else ()
+    found = [(each, rule) for each in policies for rule in each.rules if rule.id == name and rule.for_each]
+    seen, start = None, 0
+    for policy, rule in found * count:
+        if ref_of(step.object) != request.ref:
+            return
+        request = replace(request, object=step.object)
+        seen = seen or (request if policy.as_written else engine.view.preparer.prepared(request))
+        with Frame(engine.view, seen) as frame:
+            failures = failures_from(policy, rule, frame, start)
+            start, finding = next((each for each in failures if step.take(each[1])), (0, None))
+        if not finding:
+            return
+        # Only taking items out leaves the defaults as they are.
+        takes_items = all(edit.op == "remove" and isinstance(edit.path[-1], int) for edit in finding.fix)
+        seen = replace(seen, object=apply_edits(seen.subject, finding.fix)) if takes_items else None
 
 
 def _fixed(obj: Json, finding: Finding) -> Json:

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, get_args
 
 from topoguard.cel import CelError, to_json, type_name
@@ -91,7 +93,8 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
                 if not scope.holds(rule.expression):
                     findings.append(_finding(policy, rule, scope))
             elif (items := scope.runner(rule.for_each)(scope)) != []:
-                _collect(policy, rule, scope, items, findings)
+                for _, finding in _failures(policy, rule, scope, items):
+                    findings.append(finding)
         except CelError as error:
             findings.append(policy.broken(rule.id, rule.locate, error, rule.severity))
         if not findings:
@@ -104,13 +107,24 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
         result.findings += findings
 
 
-def _collect(policy: Policy, rule: Rule, scope: Frame, items: Any, findings: list[Finding]) -> None:
+def failures_from(policy: Policy, rule: Rule, scope: Frame, start: int) -> Iterator[tuple[int, Finding]]:
+    """Of a rule with `forEach`, by position among its items. They end where the rule breaks."""
+    assert rule.for_each
+    with suppress(CelError):
+        applies = scope.all_hold(policy.match_conditions) and (not rule.when or scope.holds(rule.when))
+        if applies and not (rule.skip_when and scope.holds(rule.skip_when)):
+            yield from _failures(policy, rule, scope, scope.run(rule.for_each), start)
+
+
+def _failures(
+    policy: Policy, rule: Rule, scope: Frame, items: Any, start: int = 0
+) -> Iterator[tuple[int, Finding]]:
     if not isinstance(items, (list, dict)):
         raise CelError(f"forEach must give a list or a map, not {type_name(items)}")
     test = scope.runner(rule.expression)
-    for item in items:
+    for position, item in enumerate(islice(items, start, None), start):
         if (value := test(scope, item)) is not True and not truth(value):
-            findings.append(_finding(policy, rule, scope, item))
+            yield position, _finding(policy, rule, scope, item)
 
 
 def _finding(policy: Policy, rule: Rule, scope: Frame, *item: Any) -> Finding:

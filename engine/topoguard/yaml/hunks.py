@@ -2,9 +2,20 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from difflib import Match, SequenceMatcher
 from itertools import pairwise
+from typing import NamedTuple
+
+_MOST_LINES_AT_ONCE = 250
+
+
+class _Link(NamedTuple):
+    old: int
+    new: int
+    before: _Link | None
 
 
 def hunks(
@@ -20,36 +31,41 @@ def hunks(
                 yield from ("+" + line for line in new[new_start:new_end])
 
 
-class _Matcher(SequenceMatcher[str]):
-    """Finds what difflib does, but stops early: what follows the longest match holds no longer one."""
+def _anchors(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
+    """As in a patience diff: the most lines, in one order, of those that each side has just once."""
+    once, again = Counter(old), Counter(new)
+    places = {line: place for place, line in enumerate(new) if once[line] == again[line] == 1}
+    # For each length, the chain that ends earliest in `new`.
+    chains: list[_Link] = []
+    for place, line in enumerate(old):
+        if line in places:
+            length = bisect_left(chains, places[line], key=lambda link: link.new)
+            chains[length : length + 1] = [_Link(place, places[line], chains[length - 1] if length else None)]
+    found, link = [], chains[-1] if chains else None
+    while link:
+        found.append((link.old, link.new))
+        link = link.before
+    return found[::-1]
 
-    bpopular: set[str]
 
-    def __init__(self, old: Sequence[str], new: Sequence[str]) -> None:
-        super().__init__(None, old, new)
-        self._longest_from: dict[tuple[int, int], int] = {}
-
-    def find_longest_match(
-        self, alo: int = 0, ahi: int | None = None, blo: int = 0, bhi: int | None = None
-    ) -> Match:
-        assert ahi is not None
-        # Popular lines lengthen a match only after it is chosen, so its size is then no bound.
-        longest = 0 if self.bpopular else self._longest_from.get((alo, blo), 0)
-        reach = 2 * longest or ahi
-        while True:
-            found = super().find_longest_match(alo, min(alo + reach, ahi), blo, bhi)
-            if alo + reach >= ahi or found.size == longest:
-                self._longest_from[found.a + found.size, found.b + found.size] = found.size
-                return found
-            reach *= 2
+def _pieces(
+    old: Sequence[str], new: Sequence[str], cuts: Sequence[tuple[int, int]]
+) -> Iterator[tuple[int, int]]:
+    """The cuts, and more between those that are far apart."""
+    for (old_start, new_start), (old_end, new_end) in pairwise([(0, 0), *cuts, (len(old), len(new))]):
+        yield old_start, new_start
+        if old_end - old_start > _MOST_LINES_AT_ONCE:
+            for a, b in _anchors(old[old_start:old_end], new[new_start:new_end]):
+                yield old_start + a, new_start + b
+    yield len(old), len(new)
 
 
 class _Piecewise(SequenceMatcher[str]):
     def __init__(self, old: Sequence[str], new: Sequence[str], cuts: Sequence[tuple[int, int]]) -> None:
         super().__init__()
         blocks = [Match(0, 0, 0)]
-        for (old_start, new_start), (old_end, new_end) in pairwise([(0, 0), *cuts, (len(old), len(new))]):
-            within = _Matcher(old[old_start:old_end], new[new_start:new_end])
+        for (old_start, new_start), (old_end, new_end) in pairwise(_pieces(old, new, cuts)):
+            within = SequenceMatcher(None, old[old_start:old_end], new[new_start:new_end])
             for a, b, size in within.get_matching_blocks():
                 last, block = blocks[-1], Match(old_start + a, new_start + b, size)
                 if (last.a + last.size, last.b + last.size) == block[:2]:
