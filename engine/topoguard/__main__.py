@@ -1,17 +1,31 @@
 """The process around the command line."""
 
+import atexit
 import gc
+import os
+import sys
 
 
 def run(name: str = "topoguard") -> None:
     # Nearly all that a run allocates lives until it ends, so frequent collections would find nothing.
     gc.set_threshold(200_000, 100)
+    # The first to be registered is the last to run.
+    atexit.register(_leave, endings := list[SystemExit]())
     from topoguard.commands import main
 
     try:
         main(prog_name=name)
-    finally:
-        gc.freeze()  # Spares the last collections, at exit.
+    except SystemExit as ending:
+        endings.append(ending)
+        raise
+
+
+def _leave(endings: list[SystemExit]) -> None:
+    """Without freeing, one by one, all that the run has made."""
+    if endings and isinstance(status := endings[0].code, int):
+        for stream in filter(None, [sys.stdout, sys.stderr]):
+            stream.flush()
+        os._exit(status)
 
 
 def run_for_kubectl() -> None:

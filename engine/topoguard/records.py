@@ -23,7 +23,17 @@ def record(
     def define(plain: Any) -> Any:
         # Without one, `dataclass` works out a signature to put there.
         plain.__doc__ = plain.__doc__ or plain.__name__
-        made = dataclass(plain, repr=False, eq=False, slots=slots, kw_only=kw_only)
+        made = dataclass(plain, init=False, repr=False, eq=False, slots=slots, kw_only=kw_only)
+
+        def first_init(self: Any, *values: Any, **named: Any) -> None:
+            twin: Any = dataclass(
+                type(made.__name__, (made,), {"__doc__": made.__doc__}), repr=False, eq=False
+            )
+            made.__init__ = twin.__init__
+            twin.__init__(self, *values, **named)
+
+        # A run makes none of most, so this method is compiled only for the first.
+        made.__init__ = first_init
         if "__repr__" not in vars(made):
             made.__repr__ = _shown
         if eq:

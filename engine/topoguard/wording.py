@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
+
+from topoguard.regexes import regex
 
 _FEW = 5
 # A variable that was to be filled in before the file is applied, and what to say where it breaks something.
-PLACEHOLDER = re.compile(r"\$\{[A-Z_][A-Z0-9_]*[-:=}]")
+PLACEHOLDER = regex(r"\$\{[A-Z_][A-Z0-9_]*[-:=}]")
 UNRENDERED = (
     "if this is an unrendered clusterctl template, check the output of clusterctl generate, or of envsubst"
 )

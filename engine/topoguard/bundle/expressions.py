@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 from dataclasses import field
 from typing import Any
@@ -13,10 +12,11 @@ from topoguard.core.frame import Template
 from topoguard.kube.fields import FieldPath
 from topoguard.problems import Location, Problem
 from topoguard.records import record
+from topoguard.regexes import regex
 from topoguard.yaml.documents import Document
 
-_STRING_OR_BRACE = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[{}]""")
-_OPENING = re.compile(r"\$?\$\{")
+_STRING_OR_BRACE = regex(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*"|[{}]""")
+_OPENING = regex(r"\$?\$\{")
 
 
 @record(frozen=True, slots=True)

@@ -27,7 +27,7 @@ from topoguard.yaml.documents import Document
 if TYPE_CHECKING:
     from topoguard.bundle.load import Loader
 
-# Each takes about 2 MB, so there are only so many places for them.
+# Each takes about 1.5 MB, so there are only so many places for them.
 _PLACES = 32
 
 
@@ -51,13 +51,16 @@ class Rules:
         compiled, grounds = self.loader.with_grounds(source, followed)
         if self._key and not self._has_stored:
             self._has_stored = True
-            cache.store(self._place, (self._key, _pickled((compiled.rules, grounds))))
+            cache.write(self._place, _pickled(self._key) + _pickled((compiled.rules, grounds)))
         return compiled.rules
 
     @cached_property
     def _kept(self) -> tuple[RuleSet, Grounds] | None:
-        key, data = (self._key and cache.load(self._place)) or (None, b"")
-        kept: tuple[RuleSet, Grounds] | None = pickle.loads(data) if key == self._key else None
+        if not (data := self._key and cache.read(self._place)) or not data.startswith(
+            key := _pickled(self._key)
+        ):
+            return None
+        kept: tuple[RuleSet, Grounds] = pickle.loads(memoryview(data)[len(key) :])
         return kept
 
     @cached_property

@@ -7,37 +7,45 @@ import functools
 import hashlib
 import marshal
 import os
-import re
 import sys
 import time
 from pathlib import Path
 from typing import Any
 
+from topoguard.regexes import regex
 from topoguard.version import __version__
 
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 # An entry is named INSTALL-CODE-KEY, or by the oldest versions just KEY. A suffix marks an unfinished one.
-_ENTRY = re.compile(r"(?:([0-9a-f]{8})-([0-9a-f]{8})-)?[0-9a-f]{64}(?:\.[0-9]+)?")
+_ENTRY = regex(r"(?:([0-9a-f]{8})-([0-9a-f]{8})-)?[0-9a-f]{64}(?:\.[0-9]+)?")
 _KEPT_SECONDS = 30 * 24 * 3600
 
 
 def load(key: bytes) -> Any:
-    """What `store` kept under `key`; None if it is absent, damaged or not the user's own."""
-    try:
-        with _entry(key).open("rb") as file:
-            # Entries hold code, so one that somebody else could have written is never used.
-            status = os.fstat(file.fileno())
-            if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
-                return None
-            checksum, body = file.read(_CHECKSUM_SIZE), file.read()
-    except (OSError, RuntimeError):
-        return None
-    return marshal.loads(body) if _checksum(key, body) == checksum else None
+    """What `store` kept under `key`, or None."""
+    return (body := read(key)) and marshal.loads(body)
 
 
 def store(key: bytes, value: Any) -> None:
     """Keep anything that `marshal` can write."""
-    body = marshal.dumps(value)
+    write(key, marshal.dumps(value))
+
+
+def read(key: bytes) -> bytes | None:
+    """What `write` kept under `key`; None if it is absent, damaged or not the user's own."""
+    try:
+        with _entry(key).open("rb", buffering=0) as file:
+            # Entries hold code, so one that somebody else could have written is never used.
+            status = os.fstat(file.fileno())
+            if hasattr(os, "getuid") and (status.st_uid != os.getuid() or status.st_mode & 0o022):
+                return None
+            checksum, body = file.read(_CHECKSUM_SIZE), file.readall()
+    except (OSError, RuntimeError):
+        return None
+    return body if _checksum(key, body) == checksum else None
+
+
+def write(key: bytes, body: bytes) -> None:
     with contextlib.suppress(OSError, RuntimeError):
         entry = _entry(key)
         entry.parent.mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -100,7 +100,7 @@ class Frame(Scope):
 
     def holds(self, program: Program) -> bool:
         """As `run`, for what must give true or false."""
-        value = self.runner(program)(self)
+        value = self.run(program) if self.trace else program.run(self)
         return value is True or (value is not False and truth(value))
 
     def shared(self, definition: Definition, *arguments: Any) -> Any:
@@ -224,7 +224,8 @@ class _Members(dict[str, Any]):
             # On a budget of its own: a runaway then costs once, not once per reader.
             spent, frame.fuel = frame.budget - frame.fuel, frame.budget
             try:
-                value = frame.known[definition] = frame.runner(definition.program)(frame)
+                program = definition.program
+                value = frame.known[definition] = frame.run(program) if frame.trace else program.run(frame)
             except CelError as error:
                 frame.known[definition] = error
                 raise

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
-_NAME = re.compile("gpu|/mig-|/tpu|neuron|gaudi")
+from topoguard.regexes import regex
+
+_NAME = regex("gpu|/mig-|/tpu|neuron|gaudi")
 
 # As a resource or a label is written, and a URL or an image is not.
-_QUALIFIED = re.compile(r"(?<![\w./-])[\w-]{1,63}(?:\.[\w-]{1,63}){1,9}(/[\w.-]{1,63})(?![\w./-]|:\w)")
+_QUALIFIED = regex(r"(?<![\w./-])[\w-]{1,63}(?:\.[\w-]{1,63}){1,9}(/[\w.-]{1,63})(?![\w./-]|:\w)")
 
 
 def is_accelerator(resource: str) -> bool:

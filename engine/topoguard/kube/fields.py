@@ -9,6 +9,7 @@ from dataclasses import replace
 from typing import Any, Literal
 
 from topoguard.records import record
+from topoguard.regexes import regex
 
 Json = dict[str, Any]
 FieldPath = tuple[str | int, ...]
@@ -16,7 +17,7 @@ FieldPath = tuple[str | int, ...]
 REST: Any = ...
 
 _PLAIN_KEY = r"[^.\[\]\"\s]+"
-_STEP = re.compile(rf'(?:^|(?<!^)\.)({_PLAIN_KEY})|\[([0-9]{{1,9}})\]|\[("(?:[^"\\]|\\.)*")\]')
+_STEP = regex(rf'(?:^|(?<!^)\.)({_PLAIN_KEY})|\[([0-9]{{1,9}})\]|\[("(?:[^"\\]|\\.)*")\]')
 
 
 def parse_path(text: str) -> FieldPath:

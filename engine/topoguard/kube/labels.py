@@ -2,20 +2,21 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
+
+from topoguard.regexes import regex
 
 # The API server puts it on every Namespace.
 NAME_LABEL = "kubernetes.io/metadata.name"
 
 _KEY, _VALUE = r"(?P<key>[A-Za-z0-9][-A-Za-z0-9_./]*)", r"[-A-Za-z0-9_.]*"
-_TERM = re.compile(
+_TERM = regex(
     rf"\s*(?P<absent>!\s*)?{_KEY}(?(absent)|(?:\s*(?P<sign>==?|!=|<|>)\s*(?P<value>{_VALUE})"
     rf"|\s+(?P<word>in|notin)\s*\((?P<values>[-A-Za-z0-9_.,\s]*)\))?)\s*(?:,(?!\s*$)|$)"
 )
 _OPERATORS = {"=": "In", "==": "In", "in": "In", "!=": "NotIn", "notin": "NotIn", ">": "Gt", "<": "Lt"}
-_WHOLE_NUMBER = re.compile(r"[-+]?[0-9]{1,18}")
+_WHOLE_NUMBER = regex(r"[-+]?[0-9]{1,18}")
 
 
 class Requirement(NamedTuple):

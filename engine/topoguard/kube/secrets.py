@@ -10,13 +10,15 @@ from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
+from topoguard.regexes import regex
+
 MASK = "***"
-SECRET_KEY = re.compile(
+SECRET_KEY = regex(
     r"(pass(word|wd|phrase)|(?<![a-z])pass|pwd|secret|token|credentials?|(api|access|secret|private|license)[-_]?key|dsn"
     r"|last-applied-configuration)$",
     re.IGNORECASE,
 )
-ENV_KEY = re.compile(r"(^env|[a-z]Env)(s|Vars|ironment)?$")
+ENV_KEY = regex(r"(^env|[a-z]Env)(s|Vars|ironment)?$")
 _TELLING = ("literals", "data", "stringData", "name", "value", "valueFrom")
 # Shorter ones are found in any sentence. What only may be secret has to be longer still.
 _SHORTEST, _SHORTEST_DOUBTFUL = 4, 8

@@ -9,10 +9,11 @@ from unicodedata import normalize
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import OWN_KINDS, Kind, Resource, kind_of
 from topoguard.kube.refusals import Refusal
+from topoguard.regexes import regex
 
-_VERSION = re.compile(r"v[1-9][0-9]*((alpha|beta)[1-9][0-9]*)?")
+_VERSION = regex(r"v[1-9][0-9]*((alpha|beta)[1-9][0-9]*)?")
 # The versions that Kubernetes' own kinds have had: exactly in the oldest groups, and roughly in the others.
-_OWN_VERSION = re.compile(
+_OWN_VERSION = regex(
     r"(v1|batch/v1|apps/v1(beta[12])?|autoscaling/(v1|v2(beta[12])?)) \w+|batch/(v1beta1|v2alpha1) CronJob"
     r"|(policy|[a-z0-9.]+\.io)/v1((alpha|beta)[1-3])? \w+"
 )

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping
 from functools import partial
 from typing import Any
@@ -16,8 +15,9 @@ from topoguard.kube.fields import Json
 from topoguard.kube.labels import all_hold, selector_of
 from topoguard.placement.amounts import amounts_of
 from topoguard.placement.lazy import lazy
+from topoguard.regexes import regex
 
-_SPECIAL = re.compile(r"[\\.+*?()|\[\]{}^$]")
+_SPECIAL = regex(r"[\\.+*?()|\[\]{}^$]")
 
 
 def _selects(selector: Json, labels: Mapping[str, str]) -> bool:
@@ -46,8 +46,8 @@ def _literally(text: str) -> str:
 
 def _mentions(value: Any, words: list[str]) -> bool:
     """In its text as JSON."""
-    text = orjson.dumps(value, str, orjson.OPT_NON_STR_KEYS).decode()
-    return any(word in text for word in words)
+    text = orjson.dumps(value, str).decode()
+    return any(map(text.__contains__, words))
 
 
 def _on_site(name: str, call: str, arity: int, optional: int = 0) -> Function:

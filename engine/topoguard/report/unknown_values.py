@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from datetime import date
@@ -11,8 +10,9 @@ from typing import Any
 from topoguard.core.engine import Engine
 from topoguard.core.results import Finding, Result, Skip
 from topoguard.kube.fields import Edit, FieldPath, Json, apply_edits, value_at
+from topoguard.regexes import regex
 
-_VARIABLE = re.compile(r"\$\{[A-Za-z_]\w*[^{}\n]*\}")
+_VARIABLE = regex(r"\$\{[A-Za-z_]\w*[^{}\n]*\}")
 _REASON = "a field holds a variable that has no value here"
 # How a bundle says that files of a kind are to be checked only once their variables are filled in.
 _MUST_BE_RENDERED = "template-rendered"

@@ -3,11 +3,11 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 
 from topoguard.problems import Location, Notice, Problem
+from topoguard.regexes import regex
 from topoguard.sources.known_kinds import KnownKinds
 from topoguard.yaml.boundary import is_allowed
 from topoguard.yaml.folders import is_outside
@@ -17,11 +17,11 @@ from topoguard.yaml.source import Source
 NO_OBJECTS = "no Kubernetes objects"
 _KEY = r"""(?im)(?:^[ \t-]*|[{{,]\s{{0,99}})["']?{}["']?\s{{0,9}}:"""
 _API_VERSION, _KIND, _BODY = (
-    re.compile(_KEY.format(key)) for key in ("apiVersion", "kind", "(?:metadata|spec|items)")
+    regex(_KEY.format(key)) for key in ("apiVersion", "kind", "(?:metadata|spec|items)")
 )
-_ACTION = re.compile(r"\{[{%#]|[$%]\{|<%")
-_OWN_LINE_OR_BRACES = re.compile(r"\{[{%]|<%|%\{")
-_OF_TESTS = re.compile(r"(?i)(?:^|[-_./])(?:tests?|testdata|testing|fixtures?|e2e|mocks?|fakes?)(?:[-_./]|$)")
+_ACTION = regex(r"\{[{%#]|[$%]\{|<%")
+_OWN_LINE_OR_BRACES = regex(r"\{[{%]|<%|%\{")
+_OF_TESTS = regex(r"(?i)(?:^|[-_./])(?:tests?|testdata|testing|fixtures?|e2e|mocks?|fakes?)(?:[-_./]|$)")
 
 
 def excuse(source: Source, first: int, manifests: Manifests, known: KnownKinds) -> None:

@@ -16,12 +16,13 @@ from topoguard.kube.kinds import CONFIG_MAPS, DEFINITIONS, OWN_KINDS, Kind, Reso
 from topoguard.placement import PLAIN
 from topoguard.plugins import PLUGINS
 from topoguard.records import record
+from topoguard.regexes import regex
 
 if TYPE_CHECKING:
     from topoguard.bundle import models
     from topoguard.bundle.sources import Bundle
 
-_KIND = re.compile(r"""\bkind["']?\s{0,9}:\s{0,9}["']?(\w+)""")
+_KIND = regex(r"""\bkind["']?\s{0,9}:\s{0,9}["']?(\w+)""")
 # Every overlay may bring its own of these.
 _INCIDENTAL = (Kind("", "Namespace"), DEFINITIONS.kind)
 

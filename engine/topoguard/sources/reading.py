@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from topoguard.problems import Location, Notice, TopoguardError
+from topoguard.regexes import regex
 from topoguard.sources import foreign_files
 from topoguard.sources.git_facts import ignored_in
 from topoguard.sources.reading_options import DEPLOYER_GROUPS
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 
 _MARKERS = {"Chart.yaml", "kustomization.yaml", "kustomization.yml", "Kustomization"}
 # Between the objects that `kubectl cluster-info dump` prints.
-_LOGS = re.compile(r"^==== START logs for .*?(?:==== END logs for [^\n]*|\Z)", re.M | re.S)
+_LOGS = regex(r"^==== START logs for .*?(?:==== END logs for [^\n]*|\Z)", re.M | re.S)
 
 
 def read_manifests(

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import field
 from functools import cached_property, lru_cache
@@ -12,6 +11,7 @@ from typing import Any
 from topoguard.kube.fields import FieldPath, value_at, whole
 from topoguard.problems import Location, Problem, TopoguardError
 from topoguard.records import record
+from topoguard.regexes import regex
 from topoguard.wording import PLACEHOLDER, UNRENDERED
 from topoguard.yaml.json_values import json_item_spans, read_json
 from topoguard.yaml.layout import (
@@ -29,12 +29,12 @@ from topoguard.yaml.lines import Doubt, read_lines
 from topoguard.yaml.source import Source, read_source
 from topoguard.yaml.values import KUBECTL, MANIFEST, STRICT, TOO_DEEP, Dialect, Malformed
 
-_SEPARATOR = re.compile(r"\n\ufeff?---(.*)")
-_FIRST_SEPARATOR = re.compile(r"---(.*)")
-_JSON_START = re.compile(r'\s*[\[{][\s\[{]*"')
-_JSON_OBJECT = re.compile(r"\s*\{")
+_SEPARATOR = regex(r"\n\ufeff?---(.*)")
+_FIRST_SEPARATOR = regex(r"---(.*)")
+_JSON_START = regex(r'\s*[\[{][\s\[{]*"')
+_JSON_OBJECT = regex(r"\s*\{")
 _LEAST_DUMP = 1 << 20
-_TEMPLATE = re.compile(r"\{\{[^{}\n]{0,80}?(?:\.(?:Values|Release|Chart|Capabilities|Files)\b|include \")")
+_TEMPLATE = regex(r"\{\{[^{}\n]{0,80}?(?:\.(?:Values|Release|Chart|Capabilities|Files)\b|include \")")
 _ALIAS_ALLOWANCE = 8 << 20
 _LARGEST_LENIENT_JSON = 16 << 20  # A dump that is not JSON is damaged, and YAML would be slow to agree.
 

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from topoguard.kube.secrets import ENV_KEY, SECRET_KEY
+from topoguard.regexes import regex
 
-_START = re.compile(r"""([ \t-]*)(?:["']?([\w./-]+)["']?[ \t]*:(?:[ \t]+|$))?""")
-_PAIR = re.compile(
+_START = regex(r"""([ \t-]*)(?:["']?([\w./-]+)["']?[ \t]*:(?:[ \t]+|$))?""")
+_PAIR = regex(
     r"""(?<![\w./-])([\w./-]+)["']?[ \t]*[:=][ \t]*("(?:\\.|[^"\\])*"?|'(?:''|[^'])*'?|[^\s{\[][^,}\]]*)?"""
 )
-_SECRET_KIND = re.compile(r"""kind["']?\s*:\s*["']?Secret\b""")
-_NO_VALUE = re.compile(r"""["']?(\{\{|\$\{)|[|>][-+\d]*\s*$""")
+_SECRET_KIND = regex(r"""kind["']?\s*:\s*["']?Secret\b""")
+_NO_VALUE = regex(r"""["']?(\{\{|\$\{)|[|>][-+\d]*\s*$""")
 # How far from a line its keys, and the kind of its object, are looked for.
 _REACH = 1 << 16
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import re
 from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
@@ -14,13 +13,14 @@ from typing import Any
 
 from topoguard.problems import Location, Problem, TopoguardError
 from topoguard.records import record
+from topoguard.regexes import regex
 from topoguard.yaml.boundary import Outside, is_allowed
 
 MAX_FOLDER_DEPTH = 100
 _MAX_SEARCHED = 2000
 _SUFFIXES = (".yaml", ".yml", ".json")
 # Such as job.yaml.j2 or job.yaml-template.
-TEMPLATE_NAME = re.compile(r"(?i)\.ya?ml[-._](template|tmpl|tpl|gotmpl|envsubst|in|j2|jinja2?|erb)$")
+TEMPLATE_NAME = regex(r"(?i)\.ya?ml[-._](template|tmpl|tpl|gotmpl|envsubst|in|j2|jinja2?|erb)$")
 
 
 @record(frozen=True)

@@ -9,11 +9,12 @@ from functools import cache
 from typing import Any
 
 from topoguard.kube.fields import Json
+from topoguard.regexes import regex
 from topoguard.yaml.values import TOO_DEEP, Dialect, Malformed, nests_too_deep
 
-SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
-_BETWEEN_VALUES = re.compile(r"[ \t\r\n\ufeff]*")
-_PUNCTUATION = re.compile(r"[\s:,]*")
+SURROGATE = regex(r"\\u[dD][89a-fA-F]")
+_BETWEEN_VALUES = regex(r"[ \t\r\n\ufeff]*")
+_PUNCTUATION = regex(r"[\s:,]*")
 
 
 def read_json(text: str, start: int, end: int, dialect: Dialect) -> Iterator[tuple[Any, int, int]]:

@@ -14,18 +14,19 @@ from typing import Any, Literal, NamedTuple
 
 from topoguard.kube.fields import FieldPath, value_at
 from topoguard.records import record
+from topoguard.regexes import regex
 from topoguard.yaml.json_values import SURROGATE, skip
 from topoguard.yaml.values import Dialect
 
-_GAP = re.compile(r"(?:\s|#.*)*+")
-_PROPERTY = re.compile(r"[&!][^\s,\]}]*")
-_NOT_FOR_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
+_GAP = regex(r"(?:\s|#.*)*+")
+_PROPERTY = regex(r"[&!][^\s,\]}]*")
+_NOT_FOR_YAML = regex("[\x7f-\x9f\u2028\u2029\ufffe\uffff]")
 _CHARACTER = {
-    '"': re.compile(r"\\(?:x(..)|u(....)|U(........)|[ntrvfNLP_\s]()|.)|\S"),
-    "'": re.compile(r"''|\S"),
+    '"': regex(r"\\(?:x(..)|u(....)|U(........)|[ntrvfNLP_\s]()|.)|\S"),
+    "'": regex(r"''|\S"),
 }
-_ITEMS = re.compile(r"^items:[ \r]*\n(?:[ \r]*(?:#.*)?\n)*+( *)-\s", re.MULTILINE)
-_KEY = re.compile(r"(.*?):[ \r\n]")
+_ITEMS = regex(r"^items:[ \r]*\n(?:[ \r]*(?:#.*)?\n)*+( *)-\s", re.MULTILINE)
+_KEY = regex(r"(.*?):[ \r\n]")
 
 Spans = dict[str | int, list[tuple[int, int]]]
 

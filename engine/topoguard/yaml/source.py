@@ -107,7 +107,7 @@ def read_source(name: str) -> Source:
             return Source.decode(_read_bytes(sys.stdin.buffer, name), name)
         if name:
             require_allowed(name)
-        with open(name, "rb") as file:  # noqa: PTH123
+        with open(name, "rb", buffering=0) as file:  # noqa: PTH123
             status = os.fstat(file.fileno())
             return Source.decode(
                 _read_bytes(file, name, status.st_size), name, on_disk=stat.S_ISREG(status.st_mode)

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 import math
-import re
 from typing import Any
 
 from topoguard.records import record
+from topoguard.regexes import regex
 
 MAX_DEPTH = 200
 TOO_DEEP = f"nested more than {MAX_DEPTH} levels deep"
@@ -25,11 +25,11 @@ _WORDS = _spellings({"": None, "~": None, "null": None, "true": True, "false": F
 _KUBECTL_WORDS = _WORDS | _spellings(
     {"y": True, "yes": True, "on": True, "n": False, "no": False, "off": False}
 )
-_NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
-_INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|(0[0-7]*)|[1-9][0-9]{0,19})")
-_FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
-_LATE_SIGN = re.compile(r"^0b([-+])")  # kubectl reads 0b-1 as -1.
-_STRAY_UNDERSCORE = re.compile(r"(?<![0-9])_|_(?![0-9])")
+_NOT_FINITE = regex(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
+_INTEGER = regex(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|(0[0-7]*)|[1-9][0-9]{0,19})")
+_FLOAT = regex(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
+_LATE_SIGN = regex(r"^0b([-+])")  # kubectl reads 0b-1 as -1.
+_STRAY_UNDERSCORE = regex(r"(?<![0-9])_|_(?![0-9])")
 _INT64 = 2**63
 
 

@@ -90,12 +90,16 @@ def _library_call(g: Generator, node: Node, overloads: list[Overload]) -> Value:
     else:
         arguments = [g.value(child) for child in node.children]
     g.at(node, node.value, arguments)
-    tests = {each: _accepts(g, each, arguments) for each in overloads}
+    tests = {each: _accepts(g, each, arguments) for each in sorted(overloads, key=_is_rare)}
     possible = {each: test for each, test in tests.items() if test != "False"}
     types = {each.result for each in possible}
     result = Value(g.fresh(), types.pop() if len(types) == 1 else None)
     before = heaviest = g.weight
-    for number, (overload, test) in enumerate(possible.items()):
+    branches: dict[object, list[Overload]] = {}
+    for each in possible:
+        branches.setdefault(_code_of(each), []).append(each)
+    for number, alike in enumerate(branches.values()):
+        overload, test = alike[0], " or ".join(map(possible.__getitem__, alike))
         if test == "True" and number == 0:
             return _folded(g, node, overload, arguments) or _apply(g, node, overload, arguments, result)
         g.weight = before + number + 1
@@ -105,6 +109,20 @@ def _library_call(g: Generator, node: Node, overloads: list[Overload]) -> Value:
     g.weight = heaviest
     g.line(f"{'else: ' * bool(possible)}{result} = {g.call(runtime.no_overload)}", 0)
     return result
+
+
+def _is_rare(overload: Overload) -> bool:
+    """So is one that takes any value, which must stay behind those that it followed."""
+    return any(kind is None or kind.__module__ != "builtins" for kind in overload.parameters[:1])
+
+
+def _code_of(overload: Overload) -> object:
+    """The same for the overloads that `_apply` writes the same lines for."""
+    if len(overload.parameters) != 1 or overload.first_parameter == "called":
+        return overload
+    [kind] = overload.parameters
+    measure = (kind in (str, bytes), kind in (list, dict)) if overload.linear else None
+    return overload.implementation, measure
 
 
 def _accepts(g: Generator, overload: Overload, arguments: list[Value]) -> str:

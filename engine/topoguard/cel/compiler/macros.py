@@ -21,9 +21,8 @@ def collection_of(g: Generator, node: Node) -> Value:
     collection = g.variable(g.value(node))
     if collection.type not in (list, dict):
         g.at(node)
-        g.line(
-            f"if {g.link(type)}({collection}) is not {g.link(list)}: {g.call(runtime.elements, collection)}"
-        )
+        others = (f"{g.link(type)}({collection}) is not {g.link(kind)}" for kind in (list, dict))
+        g.line(f"if {' and '.join(others)}: {g.call(runtime.elements, collection)}")
     return collection
 
 

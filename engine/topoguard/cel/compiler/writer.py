@@ -11,6 +11,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from topoguard.cel import budget, values
+from topoguard.cel.compiler.inlining import inlined
 from topoguard.cel.compiler.syntax import Node
 from topoguard.cel.program import Path, Site
 
@@ -152,7 +153,11 @@ class Writer:
                 self.line(recovery, 0)
 
     def rethrow(self, error: str, condition: str = "") -> None:
-        self.line(f"if {error} is not None{condition}: raise {error}.with_traceback(None)")
+        if (
+            code := f"if {error} is not None{condition}: raise {error}.with_traceback(None)"
+        ) not in self._reads:
+            self.line(code)
+            self._reads[code] = Value(error)
 
     @property
     def crowded(self) -> bool:
@@ -175,8 +180,9 @@ class Writer:
             self.lines, self._indent, self._blocks, self._reads = outer
 
     def finish(self) -> tuple[str, dict[int, Site]]:
-        source = [*self._constants, *(code for code, _ in self._functions)]
-        sites = (site for _, site in self._functions)
+        lines = inlined(self._functions)
+        source = [*self._constants, *(code for code, _ in lines)]
+        sites = (site for _, site in lines)
         return "\n".join(source) + "\n", dict(enumerate(sites, len(self._constants) + 1))
 
 

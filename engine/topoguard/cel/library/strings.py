@@ -10,10 +10,11 @@ from topoguard.cel.budget import Scope, spend
 from topoguard.cel.errors import quoted
 from topoguard.cel.library import function
 from topoguard.cel.values import NUMBERS, Scalar, UInt, type_name
+from topoguard.regexes import regex
 
 # Unicode's White_Space, which is not quite what str.strip() removes.
 _SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
-_CLAUSE = re.compile(r"(?s)%(?:\.([0-9]{1,3}))?(.?)")
+_CLAUSE = regex(r"(?s)%(?:\.([0-9]{1,3}))?(.?)")
 _ESCAPES = {ord(raw): f"\\{letter}" for raw, letter in zip('\a\b\f\n\r\t\v\\"', 'abfnrtv\\"', strict=True)}
 
 
