@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -40,15 +40,15 @@ def subset(whole: Resource, test: Program, optional: bool) -> Resource:
 def _both(first: Narrowing | None, second: Narrowing) -> Narrowing:
     if not first:
         return second
-    return Narrowing(partial(_all_hold, (first, second)), f"({first.text}\n) && ({second.text}\n)")
+    return Narrowing(partial(_both_hold, first.holds, second.holds), f"({first.text}\n) && ({second.text}\n)")
 
 
 def _of(program: Program, obj: Json) -> object:
     return program.evaluate({"object": obj})
 
 
-def _all_hold(tests: Sequence[Narrowing], obj: Json) -> bool:
-    return all(each.holds(obj) for each in tests)
+def _both_hold(first: Callable[[Json], bool], second: Callable[[Json], bool], obj: Json) -> bool:
+    return first(obj) and second(obj)
 
 
 def _may_be_meant(program: Program, inner: Templates | None, takes_outline: bool, obj: Json) -> bool:

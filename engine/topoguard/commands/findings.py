@@ -59,7 +59,7 @@ def report_on(
     rule_ids = [*SCHEMA_RULES, *FILE_RULES, *(rule.id for rule in engine.rules.rules)]
     ignored = [each for each in documents if each not in judged]
     notices = [
-        *unselected_bundles(engine.rules, documents),
+        *unselected_bundles(engine.rules, documents, workspace.met()),
         *_strangers(engine, documents),
         *unselected_policies(engine.rules, workspace.given),
         *engine.view.notices(),

@@ -93,7 +93,7 @@ def fit(
     notices = [
         *rules.notices,
         *(each for each in workspace.notices if not each.is_finding),
-        *unselected_bundles(rules, read, workspace.met),
+        *unselected_bundles(rules, read, workspace.met()),
         *placement.notices(),
     ]
     typos = [

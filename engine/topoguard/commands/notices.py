@@ -82,7 +82,7 @@ def absent_deletions(engine: Engine, documents: Iterable[Document]) -> Iterator[
 
 
 def unselected_bundles(
-    rules: RuleSet, documents: Iterable[Document], met_in_all: Container[str] | None = None
+    rules: RuleSet, documents: Iterable[Document], met_in_all: Container[str]
 ) -> Iterator[Notice]:
     """`met_in_all` is what these documents and others meet together. It spares a search."""
     objects: dict[Kind, list[Document]] = {}
@@ -94,8 +94,7 @@ def unselected_bundles(
     for name, spec in builtin.specs().items():
         kinds = () if name in selected else builtin.kinds_for(name)
         candidates = [obj for kind, alike in objects.items() if str(kind) in kinds for obj in alike]
-        may_be_met = met_in_all is None or name in met_in_all
-        if not candidates or ("metBy" in spec and not (may_be_met and name in met())):
+        if not candidates or ("metBy" in spec and not (name in met_in_all and name in met())):
             continue
         other = Engine(Rules(Settings(refs=[name], met=met()), PLUGINS).over(lambda _: ()))
         requests = (Request("AUDIT", each.value) for each in candidates)

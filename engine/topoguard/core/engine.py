@@ -98,7 +98,11 @@ class Engine(Evaluator):
         for kind, alike in by_kind.items():
             try:
                 objects = self.world(Query(alike[0], outlined=True)) or ()
-                yield from (whole(obj) for obj in objects if any(each.covers(obj) for each in alike))
+                for obj in objects:
+                    for each in alike:
+                        if each.covers(obj):
+                            yield whole(obj)
+                            break
             except Forbidden:
                 if not all(each.optional for each in alike):
                     raise

@@ -57,6 +57,12 @@ class Evaluator:
         self.world.store(ref, obj)
         return self.view.store(ref, obj)
 
+    def share_work(self, other: Evaluator) -> None:
+        """For two that have nearly the same objects, under the same definitions."""
+        self.view.share_projections(other.view)
+        if other.rules is self.rules:
+            other._outcomes = self._outcomes
+
     def policies_for(self, request: Request) -> list[Policy]:
         if request.policy:
             return [each for each in self.rules.policies if each.standalone and each.name == request.policy]

@@ -202,7 +202,6 @@ class View:
                     table.add(found[1], found[2])
 
     def share_projections(self, other: View) -> None:
-        """For two views of nearly the same objects, under one rule set and the same definitions."""
         self.shares_projections = other.shares_projections = True
         other._projected = self._projected
 

@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from functools import cached_property
 
 from topoguard.kube.fields import Json
 from topoguard.kube.labels import Requirement
 from topoguard.placement.access import Access, Term, access_of
 from topoguard.placement.admission import as_admitted, charges_of
-from topoguard.placement.affinity import Peers, keys_compared, peers_of
+from topoguard.placement.affinity import Peers, PodTerm, keys_compared, peers_of
 from topoguard.placement.amounts import add, is_extended, requests_of
 from topoguard.placement.demands import Admission, Check, Demand, Named, Part, Pods, PodSet, Rivals
 from topoguard.placement.devices import claimed_by
@@ -220,7 +220,7 @@ class _Reader:
 
     def _peers(self, spec: Json, labels: Mapping[str, str], said: Remarks) -> Peers:
         """Pods that no term looks at are alike, whatever their labels and namespace."""
-        running = self._site.repellers(self._namespace)
+        running = self._repellers
         if not (running or self._terms):
             return Peers()
         labels = {**{key: self._added(key, said) for key in keys_compared(spec) - labels.keys()}, **labels}
@@ -251,6 +251,10 @@ class _Reader:
         doubt = f"where its pods may go depends on the label {key}, whose values are not known"
         said.doubts.append(doubt)
         said.hopes.append(doubt)
+
+    @cached_property
+    def _repellers(self) -> Collection[PodTerm]:
+        return self._site.repellers(self._namespace)
 
     @cached_property
     def _specs(self) -> list[Json]:

@@ -28,7 +28,7 @@ class StoredPods:
     def __init__(self, world: World, site: Site) -> None:
         self._world, self._site, self._query = world, site, site.table("pods").query
         self._hidden: set[Kind] = set()
-        self._telling = [_HASH, *(each.key for each in (*site.settings.records, *site.settings.owners))]
+        self._telling = {_HASH, *(each.key for each in (*site.settings.records, *site.settings.owners))}
         self._subjects: dict[bytes, Ref] = {}
 
     @cached_property
@@ -64,7 +64,12 @@ class StoredPods:
             return None
         metadata = pod["metadata"]
         maps = metadata.get("labels"), metadata.get("annotations"), *map(pod["spec"].get, _IN_SPEC)
-        marks = [[*map(each.get, self._telling)] if type(each) is dict else None for each in maps]
+        marks = [
+            (place, name, each[name])
+            for place, each in enumerate(maps)
+            if type(each) is dict
+            for name in self._telling.intersection(each)
+        ]
         likeness = msgspec.json.encode([key[0], metadata.get("ownerReferences"), marks])
         if known := self._subjects.get(likeness):
             return known

@@ -45,6 +45,8 @@ def recognized(workspace: Workspace, rules: RuleSet) -> Workspace:
 
 
 def _with_embedded(manifests: Manifests, kinds: Sequence[Kind]) -> Manifests:
+    if not any(each.outline["kind"] == "ConfigMap" for each in manifests.documents):
+        return manifests
     documents, problems = [], list(manifests.problems)
     for holder in manifests.documents:
         documents.append(holder)

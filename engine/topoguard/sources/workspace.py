@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import field, replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING
 
+from topoguard.bundle import builtin
 from topoguard.bundle.meeting import met_by
 from topoguard.bundle.settings import Settings
 from topoguard.bundle.snapshots import Rules
@@ -62,6 +63,8 @@ class Workspace:
     known: KnownKinds = field(default_factory=KnownKinds)
     # Shared by all clusters of a run, so that rules are compiled once.
     loaders: dict[object, tuple[Settings, Rules]] = field(default_factory=dict)
+    # The bundles that some documents or a cluster meet, by their identity. They are kept, so none gets it.
+    searched: dict[int, tuple[object, list[str]]] = field(default_factory=dict)
 
     @classmethod
     def of(cls, given: Manifests, deleted: Manifests, stored: Manifests, live: Source | None) -> Workspace:
@@ -182,17 +185,21 @@ class Workspace:
     def _followed(self) -> list[Source]:
         return [Snapshot(_values(self.beside, self.given)), self._proposed()]
 
-    @cached_property
-    def met(self) -> list[str]:
-        return met_by(_outlines(self.state_files, self.beside, self.given, self.deleted))
-
-    @cached_property
-    def _met_in_cluster(self) -> list[str]:
-        return met_by(_outlines(self.state_files, self.beside, self.given, self.deleted), self.live)
+    def met(self, in_cluster: bool = False) -> list[str]:
+        """The bundles that its files turn on, and if asked those that its cluster does."""
+        groups = self.state_files, self.beside, self.given, self.deleted
+        for each in (each.documents for each in groups if id(each.documents) not in self.searched):
+            self.searched[id(each)] = each, met_by(document.outline for document in each)
+        found = [self.searched[id(each.documents)][1] for each in groups]
+        if in_cluster and self.live:
+            if id(self.live) not in self.searched:
+                self.searched[id(self.live)] = self.live, met_by((), self.live)
+            found.append(self.searched[id(self.live)][1])
+        return [name for name in builtin.specs() if any(name in each for each in found)]
 
     def _rules_for(self, settings: Settings, places: bool) -> Rules:
         """With the bundles that it meets. `places` is for a run that asks about placement itself."""
-        met = self.met if settings.names_bundles or not self.live else self._met_in_cluster
+        met = self.met(in_cluster=not settings.names_bundles)
         is_plain = places or PLAIN in met or (self.live and not self.given.requested)
         borrowed = [PLACEMENT] * places + [PLAIN] * bool(is_plain)
         chosen = repr([settings.refs, settings.params, settings.feature_gates])

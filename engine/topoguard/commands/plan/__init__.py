@@ -12,7 +12,6 @@ import click
 from topoguard.bundle.config import Config
 from topoguard.bundle.settings import Settings
 from topoguard.commands import options
-from topoguard.commands.base_config import BothConfigs
 from topoguard.commands.output import format_option, in_turn, print_problems, progress, verbose_option
 from topoguard.commands.plan.comparison import Comparison
 from topoguard.commands.plan.node_edits import NodeEdits
@@ -102,7 +101,11 @@ def command(
         state.open_base(settings.config, paths) as base,
         state.open_each(settings.config, paths, delete, progress("reading"), base=base) as workspaces,
     ):
-        configs = BothConfigs(base, after) if base and not from_config else None
+        configs = None
+        if base and not from_config:
+            from topoguard.commands.base_config import BothConfigs  # It imports the compiler.
+
+            configs = BothConfigs(base, after)
         at_base = replace(before, config=configs.earlier.config) if configs and configs.earlier else before
         comparison = Comparison(before, at_base, after, configs, edits, strict, bool(from_config))
         plans = [comparison.of(each, shown) for each, shown in in_turn(workspaces)]

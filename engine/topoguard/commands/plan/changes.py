@@ -47,7 +47,7 @@ def plan(
     old_engine, new_engine = Engine(before, state=Snapshot(base=workspace.state)), workspace.engine(after)
     changed = (*given, *workspace.deleted.documents)
     if not any(each.value.get("kind") == "CustomResourceDefinition" for each in changed):
-        old_engine.view.share_projections(new_engine.view)
+        old_engine.share_work(new_engine)
     old_params, new_params = dict(_leaves(before.params)), dict(_leaves(after.params))
     params = {
         name: (old_params[name], value)

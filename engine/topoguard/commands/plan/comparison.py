@@ -3,15 +3,18 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from topoguard.bundle.settings import Settings
 from topoguard.commands import options
-from topoguard.commands.base_config import BothConfigs
 from topoguard.commands.plan.changes import plan
 from topoguard.commands.plan.node_edits import NodeEdits
 from topoguard.core.rules import RuleSet
 from topoguard.report.changes import Effect, Plan
 from topoguard.sources.workspace import Progress, Workspace
+
+if TYPE_CHECKING:
+    from topoguard.commands.base_config import BothConfigs
 
 
 @dataclass(frozen=True)

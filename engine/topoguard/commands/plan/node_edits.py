@@ -113,12 +113,12 @@ def _evicted(world: Snapshot, drained: set[str], deleted: set[str], tainted: dic
     """Without the right to list Pods there are none, and the plan says so later."""
 
     def goes(pod: Json) -> bool:
-        if (node := str(value_at(pod, ("spec", "nodeName")))) in tainted and is_evicted_from(
-            pod, tainted[node]
-        ):
-            return True
-        stays = value_at(pod, ("metadata", "ownerReferences", 0, "kind")) == "DaemonSet"
-        return node in deleted or (node in drained and not stays)
+        node = str(value_at(pod, ("spec", "nodeName")))
+        return (
+            (node in tainted and is_evicted_from(pod, tainted[node]))
+            or node in deleted
+            or (node in drained and value_at(pod, ("metadata", "ownerReferences", 0, "kind")) != "DaemonSet")
+        )
 
     with suppress(Forbidden):
         pods = world(Query(_PODS, outlined=True)) if drained or deleted or tainted else ()
