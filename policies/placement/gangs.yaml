@@ -11,10 +11,16 @@ spec:
       expression: |
         placing.question(cluster.settings, demand, provided.topologies, schedulers.quotasOf(seat), provided.queues)
     # Workloads that ask alike share these, and are not evaluated again while the answer stays the same.
-    - name: everOf
+    - name: everIn
+      description: It is given the topologies, unless they are null, so that `serve` can ask ahead of an edit to one.
       cached: true
+      parameters: [demand, seat, topologies]
+      expression: |
+        placing.ever(topologies == null ? questionOf(demand, seat)
+          : placing.question(cluster.settings, demand, topologies, schedulers.quotasOf(seat), provided.queues))
+    - name: everOf
       parameters: [demand, seat]
-      expression: placing.ever(questionOf(demand, seat))
+      expression: "everIn(demand, seat, provided.topologies.exists(each, has(each.domains)) ? null : provided.topologies)"
     - name: everOfGist
       description: This key is much cheaper to make than a demand. Of the `metadata`, only the keys count.
       cached: true

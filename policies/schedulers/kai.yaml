@@ -47,7 +47,7 @@ spec:
           'preferredConfines': params.placement.kai.preferredConfines,
           'refusesBroaderPreference': params.placement.kai.refusesBroaderPreference,
           'placesInOrder': params.placement.kai.placesInOrder, 'needsBreadth': params.placement.kai.needsBreadth,
-          'hasTopology': size(inputs.topologies.list()) > 0,
+          'topologies': inputs.topologies,
           'joinsPathsWith': variables.joiner, 'poolLabel': 'kai.scheduler/node-pool',
         }}
     - name: keys

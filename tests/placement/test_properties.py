@@ -17,6 +17,7 @@ from topoguard.core.engine import Engine
 from topoguard.kube.kinds import kind_of
 from topoguard.placement import domains, room, search
 from topoguard.placement.api import Foresight, SearchDue, Searcher
+from topoguard.placement.questions import Question
 
 SETS = 40
 
@@ -116,7 +117,7 @@ def test_a_fleet_that_heard_every_change_answers_as_a_fresh_one(seed, variant):
 
 
 @pytest.mark.parametrize("seed", range(4))
-def test_a_tree_that_was_built_ahead_answers_as_a_fresh_one(seed, variant):
+def test_what_was_made_ahead_of_an_edit_answers_as_a_fresh_engine(seed, variant, monkeypatch):
     rng = random.Random(seed)
     sets = [oracle.random_set(rng, f"s{number}", "kai-scheduler", False)[0] for number in range(6)]
     state = [obj for machine in oracle.random_machines(rng) for obj in machine.objects()]
@@ -126,14 +127,18 @@ def test_a_tree_that_was_built_ahead_answers_as_a_fresh_one(seed, variant):
     foresight = Foresight(engine, engine.rules.inputs)
     for obj in sets:
         engine.audit(obj)
-    [layout] = foresight.layouts(new)
-    # A change between two steps ends them.
-    for _ in foresight.steps(layout):
+    # A change between two steps ends the tree that was begun.
+    for _ in foresight.steps(new):
         engine.put(late := made.node("late", labels={"product": "a"}))
-    assert foresight.layouts(new) == [layout]
-    list(foresight.steps(layout))
-    assert (foresight.layouts(new), kind_of(new) in foresight.kinds) == ([], True)
+    for obj in sets:
+        engine.audit(obj)
+    list(foresight.steps(new))
     engine.put(new)
+    assert (foresight.steps(new), kind_of(new) in foresight.kinds) == (None, True)
+    with monkeypatch.context() as patch:
+        patch.setattr(Question, "ever", lambda *_: pytest.fail("a review had to search"))
+        for obj in sets:
+            engine.admit(obj)
     fresh = Engine(engine.rules, state=[new, late, *state])
     assert [told(engine.audit(obj))[0] for obj in sets] == [told(fresh.audit(obj))[0] for obj in sets]
 

@@ -158,6 +158,11 @@ class View:
             self._memos_by_read.setdefault(key, set()).add(name)
         return memo
 
+    @property
+    def memos(self) -> list[Memo]:
+        """The oldest first."""
+        return list(self._memos.values())
+
     def _within(self, query: Query) -> list[Table]:
         return [
             table

@@ -1,4 +1,4 @@
-"""The tree of a topology that is about to change, built bit by bit so that no review has to build it."""
+"""The tree and the verdicts under a topology that is about to change, made bit by bit ahead of reviews."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Kind
 from topoguard.placement import PLACEMENT, PROVIDED
 from topoguard.placement.demands import Part
-from topoguard.placement.domains import Domain, Layout, Tree, layout_of
+from topoguard.placement.domains import Domain, Tree, layout_of
 from topoguard.placement.needs import Need
 from topoguard.placement.pods import shape_of
 from topoguard.placement.room import Room
@@ -25,6 +25,8 @@ from topoguard.problems import TopoguardError
 # Each takes a visit to every node, and the change waits for that.
 _MOST_LENSES = 8
 _NODES_PER_STEP = 64
+# The change waits for these too.
+_MOST_VERDICTS = 128
 
 
 class Foresight:
@@ -45,22 +47,31 @@ class Foresight:
                 self.fleet_kinds = site.fleet_kinds
                 self.kinds = {each.resource.kind for each in queries if each} - self.fleet_kinds
 
-    def layouts(self, obj: Json) -> list[Layout]:
-        """Those that it defines by labels, and that have no tree yet."""
+    def steps(self, obj: Json) -> Iterator[None] | None:
+        """None unless it brings a topology by labels that is not in view yet."""
         assert self._site
         rules = self._engine.rules
         with suppress(CelError, TopoguardError):
-            topologies = Engine(rules, [obj]).compute(rules.libraries[PROVIDED].variables["topologies"])
-            trees = self._engine.compute(self._site).capacity().trees
-            return [each for each in map(layout_of, topologies) if not (each.is_listed or each in trees)]
-        return []
+            program = rules.libraries[PROVIDED].variables["topologies"]
+            present, own = self._engine.compute(program), Engine(rules, [obj]).compute(program)
+            if coming := [each for each in own if not ("domains" in each or each in present)]:
+                return self._ahead(self._engine.compute(self._site), present, coming)
+        return None
 
-    def steps(self, layout: Layout) -> Iterator[None]:
-        assert self._site
+    def _ahead(self, site: Site, present: list[Json], coming: list[Json]) -> Iterator[None]:
         with suppress(CelError):
-            site: Site = self._engine.compute(self._site)
-            site.read_labels([*layout.keys, *(each.key for each in layout.selector)])
-            yield from (fleet := site.capacity()).while_at(fleet.version, _built(site, Tree(layout)))
+            fleet = site.capacity()
+            for layout in (each for each in map(layout_of, coming) if each not in fleet.trees):
+                site.read_labels([*layout.keys, *(each.key for each in layout.selector)])
+                yield from fleet.while_at(fleet.version, _built(site, Tree(layout)))
+            named = {(each["kind"], each["name"]): each for each in coming}
+            later = [named.get((each["kind"], each["name"]), each) for each in present]
+            # The calls that were given the topologies are made again, with those to come.
+            memos = [each for each in self._engine.view.memos if each.arguments[-1:] == (present,)]
+            for memo in memos[-_MOST_VERDICTS:]:
+                with Frame(self._engine.view, Request("AUDIT")) as frame:
+                    frame.shared(memo.definition, *memo.arguments[:-1], later)
+                yield
 
 
 def _built(site: Site, tree: Tree) -> Iterator[None]:

@@ -121,11 +121,12 @@ class Question:
 
     def _is_of_sample(self) -> bool:
         """Whether it would be refused only for want of a second Node, which may just have been left out."""
-        if not self.scheduler.needs_breadth or self.scheduler.has_topology:
+        if not self.scheduler.needs_breadth:
             return False
         broad = list(self.depths)[:-1]
         asks = any(part.required in broad and not part.preferred for part in self.parts)
-        return asks and len(self.site.roster().nodes) == 1
+        is_lone = asks and len(self.site.roster().nodes) == 1
+        return is_lone and not self.site.listed_from(self.scheduler.topologies)
 
     @property
     def unseen_preemption(self) -> str:

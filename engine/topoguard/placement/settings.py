@@ -18,8 +18,8 @@ class Scheduler(Computed, frozen=True, kw_only=True):
     places_in_order: bool = False
     # It finds no domain of a level, if all its nodes share a narrower one.
     needs_breadth: bool = False
-    # Whether its own record of a topology is in view. Without one, a lone Node is taken for a sample.
-    has_topology: bool = False
+    # Its own records of topologies. With none in view, a lone Node is taken for a sample.
+    topologies: Input | None = None
     # It sees only the nodes that have the gang's pool in this label, or that lack it if the gang has none.
     pool_label: str = ""
     # What else it asks of a gang, which is not modelled.

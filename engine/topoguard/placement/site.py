@@ -161,7 +161,10 @@ class Site:
         return source and read_one(self.scope, source, *key).value
 
     def listed(self, name: str) -> list[Any]:
-        return read_all(self.scope, source) if (source := getattr(self.settings, name)) else []
+        return self.listed_from(getattr(self.settings, name))
+
+    def listed_from(self, source: Input | None) -> list[Any]:
+        return read_all(self.scope, source) if source else []
 
     def lookup(self, name: str, index: str, entry: str) -> list[Any]:
         return (

@@ -125,9 +125,8 @@ class Cache:
     async def make_way(self, ref: Ref, obj: Json) -> None:
         if ref.kind in self._held_still:
             await self._released.wait()
-        if self.foresight and ref.kind in self.foresight.kinds:
-            for layout in self.foresight.layouts(obj):
-                await self.holding_still(self.foresight.fleet_kinds, self.foresight.steps(layout))
+        if self.foresight and ref.kind in self.foresight.kinds and (steps := self.foresight.steps(obj)):
+            await self.holding_still(self.foresight.fleet_kinds, steps)
 
     async def holding_still(self, kinds: Container[Kind], steps: Iterable[None]) -> None:
         """Reviews are answered between the steps, but what the watches bring of these kinds waits."""
