@@ -1,6 +1,7 @@
 """The audit of a topology walks every Node, so it must be repeated only for a change that can matter."""
 
 import random
+from functools import partial
 
 import pytest
 
@@ -11,6 +12,7 @@ from topoguard.core.engine import today
 from topoguard.kube.fields import Edit, apply_edits
 from topoguard.kube.kinds import ref_of
 from topoguard.placement import survey as answers
+from topoguard.placement.api import SearchDue, Searcher
 
 AMOUNTS, GPU = ("status", "allocatable"), "nvidia.com/gpu"
 NO_GPUS = [Edit("remove", ("status", key, GPU)) for key in ("allocatable", "capacity")]
@@ -38,6 +40,20 @@ def test_which_changes_of_a_node_repeat_the_survey(monkeypatch, edits, repeats):
     readers.touch(engine.store(ref_of(changed), changed))
     readers.is_current("topology")
     assert bool(surveys) == repeats
+
+
+def test_a_survey_in_steps_starts_again_if_a_node_changes_meanwhile():
+    state = [fleet.fabric(), *map(fleet.node, range(40))]
+    engine = engine_of(["grove@3", "grove-safety"], {"topology.enabled": True}, state)
+    searcher, audit = Searcher(), partial(engine.audit, fleet.fabric())
+    lacking = apply_edits(fleet.node(0), [Edit("remove", ("metadata", "labels", fleet.TRAY))])
+    for changes in ([lacking], []):
+        with pytest.raises(SearchDue) as due:
+            searcher.evaluating(audit)
+        assert sum(1 for _ in due.value.steps) > 5
+        for each in changes:
+            engine.put(each)
+    assert [each.rule for each in searcher.evaluating(audit).findings] == ["nodes-have-level-key"]
 
 
 def test_a_survey_after_changes_is_that_of_a_new_engine():

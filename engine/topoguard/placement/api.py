@@ -21,9 +21,9 @@ from topoguard.placement.overview import overview
 from topoguard.placement.overview_results import Overview
 from topoguard.placement.remedies.for_rules import BEFORE_REMEDY
 from topoguard.placement.remedies.known_movers import KnownMovers
-from topoguard.placement.remedies.standing import SearchDue, Searcher
 from topoguard.placement.results import Answer, Upheaval
 from topoguard.placement.several import beside_each_other
+from topoguard.placement.steps import SearchDue, Searcher
 from topoguard.placement.workloads import Ask, Placing
 from topoguard.problems import Notice, Problem
 from topoguard.wording import a_few_of

@@ -20,7 +20,8 @@ from topoguard.placement.queues.dividing import DividedSeat
 from topoguard.placement.queues.ledger import Holding, charged
 from topoguard.placement.queues.shares import Shares
 from topoguard.placement.remedies.known_movers import KnownMovers
-from topoguard.placement.remedies.moves import Moves, finished, placed_again
+from topoguard.placement.remedies.moves import Moves, placed_again
+from topoguard.placement.steps import finished
 from topoguard.placement.workloads import Ask
 
 _MOST_TRIES, _MOST_MOVED = 300, 16

@@ -11,11 +11,12 @@ from statistics import median
 
 from topoguard.cel.budget import spend
 from topoguard.kube.fields import Json
-from topoguard.kube.labels import all_hold, parse_selector
+from topoguard.kube.labels import Requirement, all_hold, parse_selector
 from topoguard.placement.nodes import Node
 from topoguard.placement.site import Site
+from topoguard.placement.steps import Steps, result_of
 
-# One label of each node. Reviews wait for a survey, so it works on whole columns where it can.
+# One label of each node. A survey works on whole columns where it can, which is much faster.
 _Column = Sequence[str]
 # By a value of the inner label, and then of the outer: how many nodes.
 _Nesting = dict[str, dict[str, int]]
@@ -25,20 +26,30 @@ _LOOK_ALIKES = ("0o", "1l", "1i")
 def surveyed(site: Site, keys: list[str], others: list[list[str]], scope: str, joiner: str) -> Json:
     selector = parse_selector(scope)
     site.read_labels([*keys, *(key for other in others for key in other), *(each.key for each in selector)])
+    spend(site.scope, len(site.roster().nodes) * len(keys) * (min(len(keys), 64) + len(others)))
+    return result_of(
+        _surveyed(site, keys, others, selector, joiner), site, repr((keys, others, scope, joiner))
+    )
+
+
+def _surveyed(
+    site: Site, keys: list[str], others: list[list[str]], selector: Sequence[Requirement], joiner: str
+) -> Steps[Json]:
     fleet = site.roster()
     nodes, names = list(fleet.nodes.values()), list(fleet.nodes)
     columns = [fleet.column(key) for key in keys]
+    yield
     if selector:
         is_selected = [all_hold(selector, node.labels) for node in nodes]
         nodes = list(compress(nodes, is_selected))
         names, *columns = _only(is_selected, names, *columns)
-    spend(site.scope, len(nodes) * len(keys) * (min(len(keys), 64) + len(others)))
     devices = set(filter(site.is_accelerator, fleet.suppliers))
     expected = [
         bool(selector) or not node.allocatable or not devices.isdisjoint(node.allocatable) for node in nodes
     ]
     lacking = []
     for level, (key, column) in enumerate(zip(keys, columns, strict=True)):
+        yield
         without = (
             []
             if all(column)
@@ -51,15 +62,19 @@ def surveyed(site: Site, keys: list[str], others: list[list[str]], scope: str, j
         ]:
             lacking.append({"level": level, "nodes": sorted(outside)})
     counts = {"expected": sum(expected), "inScope": len(nodes), "lacking": lacking}
-    return counts | survey(names, columns, joiner)
+    return counts | (yield from survey(names, columns, joiner))
 
 
-def survey(names: _Column, columns: Sequence[_Column], joiner: str) -> Json:
+def survey(names: _Column, columns: Sequence[_Column], joiner: str) -> Steps[Json]:
     """Levels are given by position."""
     inside, levels = columns, range(len(columns))
     if gaps := [column for column in columns if not all(column)]:
         names, *inside = _only(list(map(all, zip(*gaps, strict=True))), names, *columns)
-    within = {(a, b) for a, b in combinations(levels, 2) if _lies_within(columns[a], columns[b])}
+    within = set()
+    for a, b in combinations(levels, 2):
+        yield
+        if _lies_within(columns[a], columns[b]):
+            within.add((a, b))
     # In the order that the nodes show, so that levels in the wrong one do not make every node look wrong.
     order = sorted(levels, key=lambda level: level + sum((a == level) - (b == level) for a, b in within))
     sizes = [Counter(column) for column in inside]
@@ -68,6 +83,7 @@ def survey(names: _Column, columns: Sequence[_Column], joiner: str) -> Json:
     # The values that may each name several domains.
     reused: set[str] = set()
     for depth, (outer, inner) in enumerate(pairwise(order), 2):
+        yield
         values, above = inside[inner], inside[outer]
         if len(sizes[inner]) == len(names):
             reused = set()

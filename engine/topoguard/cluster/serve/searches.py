@@ -1,4 +1,4 @@
-"""A search for a remedy can take long, so it is made bit by bit, between two tries of an evaluation."""
+"""A search for a remedy or a survey of labels is made bit by bit, between two tries of an evaluation."""
 
 from __future__ import annotations
 

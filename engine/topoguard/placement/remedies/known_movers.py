@@ -19,8 +19,9 @@ from topoguard.placement.groups import Group, is_independent
 from topoguard.placement.needs import Need
 from topoguard.placement.nodes import Tenant
 from topoguard.placement.remedies.movers import Kin, Mover, Movers
-from topoguard.placement.remedies.moves import Move, Moves, finished, likeness_of
+from topoguard.placement.remedies.moves import Move, Moves, likeness_of
 from topoguard.placement.room import Room
+from topoguard.placement.steps import finished
 from topoguard.placement.workloads import Ask, Placing
 
 

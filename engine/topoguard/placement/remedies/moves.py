@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Generator, Hashable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from topoguard.core.tables import Key
 from topoguard.placement.amounts import UNLIMITED, WHOLE
@@ -19,6 +19,7 @@ from topoguard.placement.questions import Question
 from topoguard.placement.remedies.clearing import Clearing, Plan
 from topoguard.placement.remedies.movers import ANYWHERE, DevicesOnly, Mover, Movers
 from topoguard.placement.search import solve
+from topoguard.placement.steps import Steps
 
 # For each of the two searches. A try of a plan costs more in a larger cluster.
 _STEPS = 600
@@ -30,18 +31,6 @@ _MOST_REPAIRED, _MOST_EMPTIED, _MOST_TRIALS = 2, 256, 60
 # What each workload that moves asks for is read, which takes too long for more than these.
 _MOST_READ = 64
 _ANY_POD = shape_of({}, ANYWHERE, None)
-
-T = TypeVar("T")
-# Work that pauses often, so that a server can answer reviews meanwhile.
-Steps = Generator[None, None, T]
-
-
-def finished(steps: Steps[T]) -> T:
-    try:
-        while True:
-            next(steps)
-    except StopIteration as end:
-        return end.value  # type: ignore[no-any-return]
 
 
 class Move(NamedTuple):

@@ -2,52 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
-from contextvars import ContextVar
+from collections.abc import Sequence
 from typing import NamedTuple
 
-from topoguard.core.reads import ReadKey
 from topoguard.core.tables import DerivedPart, Key
-from topoguard.kube.kinds import Kind
 from topoguard.placement.attempts import Attempt
 from topoguard.placement.fleet import USAGE
 from topoguard.placement.members import Copy
 from topoguard.placement.questions import Question
 from topoguard.placement.remedies.movers import Movers
-from topoguard.placement.remedies.moves import Move, Moves, Steps, T, finished, likeness_of, move_of, without
+from topoguard.placement.remedies.moves import Move, Moves, likeness_of, move_of, without
+from topoguard.placement.steps import SEARCHER, SearchDue, Steps, finished
 
 _MOST_KEPT = 1024
-
-
-class SearchDue(BaseException):
-    """Take its steps while these kinds hold still, and ask again. CEL would catch a plain Exception."""
-
-    def __init__(self, steps: Iterator[None], kinds: set[Kind]) -> None:
-        self.steps, self.kinds = steps, kinds
-
-
-class Searcher:
-    """One who makes the searches itself, and looks for a better move only once in each round."""
-
-    def __init__(self) -> None:
-        self.round = object()
-        # What to touch for the next round, so that those who were put off ask again.
-        self.put_off: set[ReadKey] = set()
-
-    def evaluating(self, call: Callable[[], T]) -> T:
-        """Raises SearchDue."""
-        token = _SEARCHER.set(self)
-        try:
-            return call()
-        finally:
-            _SEARCHER.reset(token)
-
-    def next_round(self) -> set[ReadKey]:
-        keys, self.put_off, self.round = self.put_off, set(), object()
-        return keys
-
-
-_SEARCHER: ContextVar[Searcher | None] = ContextVar("searcher", default=None)
 
 
 class _Told(NamedTuple):
@@ -63,7 +30,7 @@ class _Told(NamedTuple):
 def standing_move(question: Question, gangs: Sequence[Copy], attempt: Attempt) -> Move | None:
     site, own = question.site, frozenset(key for gang in gangs for key in gang.pods)
     shelf: dict[object, _Told] = site.table("nodes").derived.setdefault(_Told, {})
-    key, known, searcher = likeness_of(question, attempt, own), Movers(site), _SEARCHER.get()
+    key, known, searcher = likeness_of(question, attempt, own), Movers(site), SEARCHER.get()
     fleet, version = known.fleet, known.fleet.version
 
     def free_around(move: Move | None) -> int:
