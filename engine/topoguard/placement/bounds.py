@@ -120,8 +120,11 @@ class Bounds:
     def may_lie_in(self, need: Need, domain: Domain) -> bool:
         """Quickly, for a domain at the need's depth or above it."""
         self.step()
+        lens, widest = None, domain.widest(need.depth)
         for bound in self.sums(need):
-            if self.ceiling(bound, domain, need.depth) < bound.amount:
+            if bound.lens is not lens:
+                totals = self.room.totals(domain, lens := bound.lens)
+            if min(totals.total[bound.position], widest * totals.most[bound.position]) < bound.amount:
                 return False
         if domain.depth < need.depth:
             return all(self.ceiling(each, domain, need.depth) >= each.amount for each in self.yardstick(need))

@@ -32,24 +32,12 @@ def in_order(room: Room, need: Need, builder: Builder) -> Outcome | None:
 
 def narrowest_shared(room: Room, builder: Builder, within: Domain) -> Domain:
     """The domain that has all the nodes there which the scheduler sees, whether or not they take pods."""
-    while (
-        len(
-            seen := list(
-                islice(
-                    (
-                        each
-                        for each in within.children.values()
-                        if room.totals(each, _seen(room, builder)).size
-                    ),
-                    2,
-                )
-            )
-        )
-        == 1
-        and seen[0].depth != NODE
-    ):
-        within = seen[0]
-    return within
+    lens = _seen(room, builder)
+    while True:
+        seen = list(islice((each for each in within.children.values() if room.totals(each, lens).size), 2))
+        if len(seen) != 1 or seen[0].depth == NODE:
+            return within
+        [within] = seen
 
 
 def _seen(room: Room, builder: Builder) -> Lens:
@@ -104,8 +92,8 @@ class _InOrder(Bounds):
             free = self.room.totals(child, self._seen).total
             return min(map(truediv, map(free.__getitem__, positions), amounts), default=0), child.name
 
-        self.step(len(domain.children) // 8)
-        for child in sorted(domain.children.values(), key=roominess):
+        self.step(len(children := domain.children.values()) // 8)
+        for child in sorted(children, key=roominess) if len(children) > 1 else children:
             yield from self._at(need, child)
 
     def _pods(self, need: Need, start: Domain) -> bool:
@@ -125,7 +113,8 @@ class _InOrder(Bounds):
         totals = self.room.totals(domain, gauge.lens)
         if not totals.size or not gauge.times(totals.most):
             return best
-        if (max(totals.least[position], dict(gauge.wants).get(position, 0)), domain.first_name) >= best[:2]:
+        wanted = dict(gauge.wants).get(position, 0)
+        if (max(totals.least[position], wanted), domain.first_name) >= best[:2]:
             return best
         self.step()
         if totals.nodes is None:
@@ -133,6 +122,10 @@ class _InOrder(Bounds):
                 best = self._fullest(part, gauge, position, best)
             return best
         for node, vector in zip(totals.nodes, totals.vectors, strict=True):
-            if (vector[position], node.name) < best[:2] and gauge.times(vector):
+            if (
+                vector[position] >= wanted
+                and (vector[position], node.name) < best[:2]
+                and gauge.times(vector)
+            ):
                 best = vector[position], node.name, node
         return best

@@ -20,7 +20,7 @@ from topoguard.placement.pods import Shape
 from topoguard.placement.site import Site
 
 # A domain of no more nodes is summed from them, and not from its parts. A smaller one remembers nothing.
-_FLAT, _LEAST_REMEMBERING = 64, 4
+_FLAT, _LEAST_REMEMBERING = 64, 2
 _MOST_LENSES = 48
 _NONE: dict[Any, Any] = {}
 
@@ -174,13 +174,13 @@ class Room:
                 yield key
 
     def totals(self, domain: Domain, lens: Lens) -> Totals:
-        known = self.changed.get(domain)
-        if known is None:
-            known = domain.totals[self.now] if domain.size >= _LEAST_REMEMBERING else self._small[domain]
-            if known is None or (
-                len(known) >= _MOST_LENSES and domain.totals[self.now] and lens not in known
-            ):
-                known = domain.totals[self.now] = {}
+        known = self.changed.get(domain, domain.totals[self.now])
+        if known and (totals := known.get(lens)):
+            return totals  # type: ignore[return-value]
+        if domain.size < _LEAST_REMEMBERING and domain not in self.changed:
+            known = self._small[domain]
+        elif known is None or (len(known) >= _MOST_LENSES and domain not in self.changed):
+            known = domain.totals[self.now] = {}
         if lens not in known:
             known[lens] = self._sum(domain, lens)
         return known[lens]  # type: ignore[return-value]
@@ -300,7 +300,8 @@ class Room:
                 else:
                     nodes = list(filter(lens.admits, [domain.node] if domain.node else domain.node_list()))
                 self._admitted[domain, lens] = nodes
-            vectors = [self.state(node).vector for node in nodes]
+            states = self._states
+            vectors = [(states.get(node) or self.state(node)).vector for node in nodes]
             if len(vectors) == 1:
                 return Totals(1, vectors[0], vectors[0], vectors[0], nodes, vectors)
             return Totals(len(nodes), *self._columns(vectors, vectors, vectors), nodes, vectors)
@@ -312,5 +313,5 @@ class Room:
         """The sums of the first vectors, the least of the second and the most of the third."""
         if not rows[0]:
             return (nothing := (0,) * len(self.resources)), nothing, nothing
-        total, least, most = (zip(*each, strict=True) for each in rows)
+        total, least, most = [zip(*each, strict=True) for each in rows]
         return tuple(map(sum, total)), tuple(map(min, least)), tuple(map(max, most))
