@@ -6,7 +6,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass, field, fields
+from dataclasses import MISSING, dataclass, field, fields
 from operator import attrgetter
 from reprlib import recursive_repr
 from typing import Any, TypeVar, dataclass_transform
@@ -26,11 +26,8 @@ def record(
         made = dataclass(plain, init=False, repr=False, eq=False, slots=slots, kw_only=kw_only)
 
         def first_init(self: Any, *values: Any, **named: Any) -> None:
-            twin: Any = dataclass(
-                type(made.__name__, (made,), {"__doc__": made.__doc__}), repr=False, eq=False
-            )
-            made.__init__ = twin.__init__
-            twin.__init__(self, *values, **named)
+            made.__init__ = _init_of(made)
+            made.__init__(self, *values, **named)
 
         # A run makes none of most, so this method is compiled only for the first.
         made.__init__ = first_init
@@ -45,6 +42,23 @@ def record(
         return made
 
     return define
+
+
+def _init_of(made: Any) -> Any:
+    """As `dataclass` writes it, but for the annotations, which are most of the work."""
+    given = {each.name: each for each in sorted(fields(made), key=attrgetter("kw_only")) if each.init}
+    head, body = "self", ""
+    for name, each in given.items():
+        is_made = each.default_factory is not MISSING
+        head += ", *" * (bool(each.kw_only) and "*" not in head) + f", {name}"
+        head += f"=_given[{name!r}].default" * (is_made or each.default is not MISSING)
+        body += (
+            f"; self.{name} = "
+            + f"_given[{name!r}].default_factory() if {name} is MISSING else " * is_made
+            + name
+        )
+    exec(f"def __init__({head}): pass{body}", scope := {"_given": given, "MISSING": MISSING})
+    return scope["__init__"]
 
 
 @recursive_repr()
