@@ -244,3 +244,26 @@ def test_a_renewal_fails_aloud_and_stays_with_its_cluster(home):
 def test_every_live_command_names_its_cluster(home, command):
     result = run(command, "--live", "--kubeconfig", os.pathsep.join([home.config("lab"), home.config("b")]))
     assert result.stderr.startswith(f"cluster: {home.apiserver.url} (context lab)\n")
+
+
+@pytest.mark.parametrize(("is_disabled", "encoding"), [(False, "gzip"), (True, None)])
+def test_a_large_answer_is_compressed_unless_the_kubeconfig_says_not_to(
+    home, apiserver, is_disabled, encoding
+):
+    large = {"apiVersion": "v1", "kind": "ConfigMap", "data": {"text": "x" * 200_000}}
+    large["metadata"] = {"name": f"large-{is_disabled}".lower(), "namespace": "default"}
+    apiserver.create(large)
+
+    async def asked():
+        connection = Connection(home.config(cluster={"disable-compression": is_disabled}), None)
+        await connection.open()
+        try:
+            async with connection.stream("GET", apiserver.path(large), None, {}, 10) as response:
+                return response.headers.get("Content-Encoding")
+        finally:
+            await connection.close()
+
+    try:
+        assert asyncio.run(asked()) == encoding
+    finally:
+        apiserver.delete(large)

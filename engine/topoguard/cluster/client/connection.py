@@ -104,6 +104,8 @@ class Connection:
         except ApiError as error:
             raise TopoguardError(error.message) from None
         headers = [("Accept", "application/json"), ("User-Agent", f"topoguard/{__version__}")]
+        if self._target and self._target.cluster.get("disable-compression"):
+            headers.append(("Accept-Encoding", "identity"))
         self._session = aiohttp.ClientSession(
             connector=aiohttp.TCPConnector(limit=0),  # No limit, since each watch holds a connection.
             headers=headers + (self._target.impersonation if self._target else []),
