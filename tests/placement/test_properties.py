@@ -15,7 +15,7 @@ from tests.support.grove import topology
 from tests.support.made_up import write
 from topoguard.core.engine import Engine
 from topoguard.kube.kinds import kind_of
-from topoguard.placement import domains, room, search
+from topoguard.placement import domains, in_order, room, search
 from topoguard.placement.api import Foresight, SearchDue, Searcher
 from topoguard.placement.questions import Question
 
@@ -45,8 +45,8 @@ def test_verdicts_agree_with_brute_force_and_every_witness_holds(seed, variant, 
     lenient = write(tmp_path / "lenient.yaml", {"enforcement": [{"mode": "warn"}]})
     command = ["fit", state.file(*(obj for obj, _ in cases)), "--config", lenient]
     answers = state.json(*command, "--set", "placement.kai.placesInOrder=false")["workloads"]
-    in_order = state.json(*command)["workloads"] if is_kai else answers
-    for (obj, root), answer, greedy in zip(cases, answers, in_order, strict=True):
+    ordered = state.json(*command)["workloads"] if is_kai else answers
+    for (obj, root), answer, greedy in zip(cases, answers, ordered, strict=True):
         now, ever = (oracle.can_place(root, machines, now, is_kai) for now in (True, False))
         # KAI's own order may miss a place, and then says that there is one.
         if greedy["verdict"] == "fits":
@@ -62,6 +62,22 @@ def test_verdicts_agree_with_brute_force_and_every_witness_holds(seed, variant, 
         assert oracle.can_place(root, machines, True, is_kai, witness) == now, (obj, answer)
         assert answer["complete"] == now
     assert len(Counter(answer["verdict"] for answer in answers)) > 1
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_the_domains_that_kais_order_passes_over_would_not_have_done(seed, cluster, monkeypatch, tmp_path):
+    rng = random.Random(seed)
+    state = cluster([obj for machine in oracle.random_machines(rng) for obj in machine.objects()])
+    sets = [oracle.random_set(rng, f"s{number}", "kai-scheduler", False)[0] for number in range(SETS)]
+    lenient = write(tmp_path / "lenient.yaml", {"enforcement": [{"mode": "warn"}]})
+
+    def answers():
+        found = state.json("fit", state.file(*sets), "--config", lenient)["workloads"]
+        return [(each["verdict"], each["placement"], each["message"]) for each in found]
+
+    with_bounds = answers()
+    monkeypatch.setattr(in_order._InOrder, "of", lambda *_: [])
+    assert answers() == with_bounds
 
 
 def told(result):

@@ -19,7 +19,9 @@ def _all_of(names: str) -> Json:
     return dict.fromkeys(names.split(), Any)
 
 
-_CONTAINERS = [_all_of("name resources ports restartPolicy")]
+# All that placing a pod depends on, of each container.
+OF_CONTAINERS = ("name", "resources", "ports", "restartPolicy")
+_CONTAINERS = [dict.fromkeys(OF_CONTAINERS, Any)]
 _STATUSES = [_all_of("name resources allocatedResources")]
 FIELDS: Json = {
     "apiVersion": Literal["v1"],

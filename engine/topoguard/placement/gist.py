@@ -5,9 +5,8 @@ from __future__ import annotations
 from typing import Any
 
 from topoguard.kube.fields import Json
+from topoguard.kube.outlines import OF_CONTAINERS
 from topoguard.placement.gangs import has_pod_terms, parts_of
-
-_OF_CONTAINERS = ("name", "resources", "ports", "restartPolicy")
 
 
 def gist_of(gang: Json) -> Json:
@@ -48,7 +47,7 @@ def _spec(spec: Json) -> Json:
             gist[field] = kept = []
             for each in containers:
                 kept.append(
-                    {key: each[key] for key in _OF_CONTAINERS if key in each} if type(each) is dict else each
+                    {key: each[key] for key in OF_CONTAINERS if key in each} if type(each) is dict else each
                 )
     return gist
 

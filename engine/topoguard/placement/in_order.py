@@ -60,9 +60,14 @@ class _InOrder(Bounds):
         return True
 
     def _copies(self, need: Need, start: Domain) -> bool:
-        return all(
-            any(self.children(need, each) for each in self._domains(need, start)) for _ in range(need.copies)
-        )
+        return all(self._copy(need, start) for _ in range(need.copies))
+
+    def _copy(self, need: Need, start: Domain) -> bool:
+        # The first domain mostly holds it. After that, bounds are cheaper than a try in vain.
+        for tried, domain in enumerate(self._domains(need, start)):
+            if (not tried or self.are_met(self.of(need), domain)) and self.children(need, domain):
+                return True
+        return False
 
     def _domains(self, need: Need, start: Domain) -> Iterator[Domain]:
         """From the level that it prefers up to the one that it requires."""
