@@ -9,8 +9,8 @@ import sys
 def run(name: str = "topoguard") -> None:
     # Nearly all that a run allocates lives until it ends, so frequent collections would find nothing.
     gc.set_threshold(200_000, 100)
-    # The first to be registered is the last to run.
-    atexit.register(_leave, endings := list[SystemExit]())
+    endings: list[SystemExit] = []
+    atexit.register(_leave, endings)  # The first to be registered is the last to run.
     from topoguard.commands import main
 
     try:

@@ -46,18 +46,19 @@ def record(
 
 def _init_of(made: Any) -> Any:
     """As `dataclass` writes it, but for the annotations, which are most of the work."""
-    given = {each.name: each for each in sorted(fields(made), key=attrgetter("kw_only")) if each.init}
-    head, body = "self", ""
+    given = {each.name: each for each in fields(made) if each.init}
+    by_position, by_name, body = ["self"], list[str](), ["pass"]
     for name, each in given.items():
-        is_made = each.default_factory is not MISSING
-        head += ", *" * (bool(each.kw_only) and "*" not in head) + f", {name}"
-        head += f"=_given[{name!r}].default" * (is_made or each.default is not MISSING)
-        body += (
-            f"; self.{name} = "
-            + f"_given[{name!r}].default_factory() if {name} is MISSING else " * is_made
-            + name
-        )
-    exec(f"def __init__({head}): pass{body}", scope := {"_given": given, "MISSING": MISSING})
+        parameter, value = name, name
+        if each.default_factory is not MISSING:
+            value = f"_given[{name!r}].default_factory() if {name} is MISSING else {name}"
+        if each.default is not MISSING or each.default_factory is not MISSING:
+            parameter = f"{name}=_given[{name!r}].default"
+        (by_name if each.kw_only else by_position).append(parameter)
+        body.append(f"self.{name} = {value}")
+    parameters = [*by_position, "*", *by_name] if by_name else by_position
+    scope = {"_given": given, "MISSING": MISSING}
+    exec(f"def __init__({', '.join(parameters)}): {'; '.join(body)}", scope)
     return scope["__init__"]
 
 

@@ -12,7 +12,9 @@ spec:
         placing.question(cluster.settings, demand, provided.topologies, schedulers.quotasOf(seat), provided.queues)
     # Workloads that ask alike share these, and are not evaluated again while the answer stays the same.
     - name: everIn
-      description: It is given the topologies, unless they are null, so that `serve` can ask ahead of an edit to one.
+      description: >-
+        Ahead of an edit to a topology, `serve` repeats the cached calls that have the topologies as their last
+        argument. With null they are read here, as those that list their domains must be.
       cached: true
       parameters: [demand, seat, topologies]
       expression: |

@@ -79,3 +79,8 @@ def test_a_string_stays_a_string(text):
 def test_python_attributes_are_out_of_reach(receiver, access):
     with pytest.raises(cel.CelError):
         cel.compile(receiver + access).evaluate({"opaque": cel.compile})
+
+
+@pytest.mark.parametrize("literal", ["' if '", "'t1'", "1", "dyn('a')"])
+def test_a_literal_in_an_optional_gets_no_warning_from_python(literal):
+    assert cel.compile(f"optional.of({literal}).hasValue()").evaluate() is True

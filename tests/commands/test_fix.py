@@ -179,12 +179,15 @@ REMOVALS = {
     "PARTS[i] >= 2": lambda parts, i: parts[i] >= 2,
     "PARTS.filter(part, part == PARTS[i]).size() == 1": lambda parts, i: parts.count(parts[i]) == 1,
     "i == 0 || PARTS[i - 1] <= PARTS[i]": lambda parts, i: i == 0 or parts[i - 1] <= parts[i],
+    "i + 1 == size(PARTS) || PARTS[i] + 1 != PARTS[i + 1]": lambda parts, i: (
+        [parts[i] + 1] != parts[i + 1 : i + 2]
+    ),
     "size(PARTS) <= 3": lambda parts, i: len(parts) <= 3,
 }
 
 
 @pytest.mark.parametrize("expression", REMOVALS)
-def test_removals_from_one_list_leave_what_one_at_a_time_would(project, expression):
+def test_each_removal_from_a_list_goes_by_what_the_last_one_left(project, expression):
     rng, holds = random.Random(1), REMOVALS[expression]
     lists = [[rng.randrange(5) for _ in range(rng.randrange(60))] for _ in range(12)]
     project.write("w.yaml", *(widget(f"w{number}", parts=parts) for number, parts in enumerate(lists)))

@@ -9,8 +9,9 @@ from tests.support import placement
 from tests.support.cli import run
 from tests.support.grove import topology
 from topoguard import Engine
-from topoguard.cel import to_json
+from topoguard.cel import Environment, to_json
 from topoguard.placement.cel_values import ever
+from topoguard.placement.functions import FUNCTIONS
 
 
 @pytest.mark.parametrize("first", range(0, 32, 8))
@@ -87,3 +88,8 @@ def test_an_edited_copy_sees_the_whole_set(tmp_path):
     state = [topology("block", "rack", "host"), *placement.rack("r1")]
     engine = Engine([str(tmp_path), "grove-safety"], {"topology.enabled": True}, state)
     assert [(each.rule, each.broken) for each in engine.admit(obj).findings] == [("gang-fits", False)]
+
+
+@pytest.mark.parametrize(("value", "found"), [("{'a': 'b'}", True), ("{1: 'b'}", True), ("{1: 'c'}", False)])
+def test_a_mention_is_found_under_any_key(value, found):
+    assert Environment(functions=FUNCTIONS).compile(f"placing.mentions({value}, ['b'])").evaluate() is found

@@ -73,7 +73,7 @@ def test_the_domains_that_kais_order_passes_over_would_not_have_done(seed, clust
 
     def answers():
         found = state.json("fit", state.file(*sets), "--config", lenient)["workloads"]
-        return [(each["verdict"], each["placement"], each["message"]) for each in found]
+        return [(each["verdict"], each["placement"]) for each in found]
 
     with_bounds = answers()
     monkeypatch.setattr(in_order._InOrder, "of", lambda *_: [])

@@ -56,9 +56,8 @@ class Rules:
 
     @cached_property
     def _kept(self) -> tuple[RuleSet, Grounds] | None:
-        if not (data := self._key and cache.read(self._place)) or not data.startswith(
-            key := _pickled(self._key)
-        ):
+        key, data = _pickled(self._key), self._key and cache.read(self._place)
+        if not (data and data.startswith(key)):
             return None
         kept: tuple[RuleSet, Grounds] = pickle.loads(memoryview(data)[len(key) :])
         return kept

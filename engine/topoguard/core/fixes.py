@@ -56,8 +56,10 @@ def fix_object(engine: Engine, request: Request, today: date) -> Step:
             waiting = _apply_round(step, findings)
             if len(step.mended) == done:
                 return Step(original) if step.object == original else _unless_owned(step, request, original)
-            for rule in dict.fromkeys(each.rule for each in step.mended[done:]) if gains else ():
-                _apply_in_turn(engine, request, step, rule, waiting[rule])
+            for name in dict.fromkeys(each.rule for each in step.mended[done:]):
+                # Fixes that bring new findings would multiply them.
+                if gains and waiting[name]:
+                    _apply_in_turn(engine, request, step, name, waiting[name])
         except ValueError as error:
             return Step(original, failure=str(error))
         # Under another kind or name it is another object, with another stored version or none.
@@ -101,19 +103,22 @@ def _apply_in_turn(engine: Engine, request: Request, step: Step, name: str, coun
 
     They cannot go in at once: of two equal items both are at fault, but only one must go.
     """
-    policies = engine.policies_for(request) if count else ()
-    found = [(each, rule) for each in policies for rule in each.rules if rule.id == name and rule.for_each]
-    seen, start = None, 0
-    for policy, rule in found * count:
+    rules = ((policy, rule) for policy in engine.policies_for(request) for rule in policy.rules)
+    if not (found := next((each for each in rules if each[1].id == name and each[1].for_each), None)):
+        return
+    (policy, rule), seen, start = found, None, 0
+    for _ in range(count):
         if ref_of(step.object) != request.ref:
             return
         request = replace(request, object=step.object)
         seen = seen or (request if policy.as_written else engine.view.preparer.prepared(request))
         with Frame(engine.view, seen) as frame:
-            failures = failures_from(policy, rule, frame, start)
-            start, finding = next((each for each in failures if step.take(each[1])), (0, None))
-        if not finding:
-            return
+            for position, finding in failures_from(policy, rule, frame, start):
+                if step.take(finding):
+                    start = max(position - 1, 0)  # The item before has a new neighbour.
+                    break
+            else:
+                return
         # Only taking items out leaves the defaults as they are.
         takes_items = all(edit.op == "remove" and isinstance(edit.path[-1], int) for edit in finding.fix)
         seen = replace(seen, object=apply_edits(seen.subject, finding.fix)) if takes_items else None

@@ -149,9 +149,6 @@ class Touched:
         self._places: set[FieldPath] = set()
         self._above: set[FieldPath] = set()
 
-    def __bool__(self) -> bool:
-        return bool(self._places)
-
     def add(self, edits: Iterable[Edit]) -> None:
         for place in (place for edit in edits for place in edit.places):
             self._places.add(place)

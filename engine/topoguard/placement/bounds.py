@@ -120,10 +120,11 @@ class Bounds:
     def may_lie_in(self, need: Need, domain: Domain) -> bool:
         """Quickly, for a domain at the need's depth or above it."""
         self.step()
+        # As `ceiling`, with one look at the totals for the sums that share a lens.
         lens, widest = None, domain.widest(need.depth)
         for bound in self.sums(need):
             if bound.lens is not lens:
-                totals = self.room.totals(domain, lens := bound.lens)
+                lens, totals = bound.lens, self.room.totals(domain, bound.lens)
             if min(totals.total[bound.position], widest * totals.most[bound.position]) < bound.amount:
                 return False
         if domain.depth < need.depth:

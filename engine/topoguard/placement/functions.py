@@ -46,7 +46,10 @@ def _literally(text: str) -> str:
 
 def _mentions(value: Any, words: list[str]) -> bool:
     """In its text as JSON."""
-    text = orjson.dumps(value, str).decode()
+    try:
+        text = orjson.dumps(value, str).decode()
+    except orjson.JSONEncodeError:  # The option takes twice as long, and no manifest needs it.
+        text = orjson.dumps(value, str, orjson.OPT_NON_STR_KEYS).decode()
     return any(map(text.__contains__, words))
 
 

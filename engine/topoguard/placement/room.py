@@ -175,15 +175,22 @@ class Room:
 
     def totals(self, domain: Domain, lens: Lens) -> Totals:
         known = self.changed.get(domain, domain.totals[self.now])
-        if known and (totals := known.get(lens)):
-            return totals  # type: ignore[return-value]
-        if domain.size < _LEAST_REMEMBERING and domain not in self.changed:
-            known = self._small[domain]
-        elif known is None or (len(known) >= _MOST_LENSES and domain not in self.changed):
-            known = domain.totals[self.now] = {}
-        if lens not in known:
-            known[lens] = self._sum(domain, lens)
+        if not (known and lens in known):
+            known = self._shelf(domain)
+            if lens not in known:
+                known[lens] = self._sum(domain, lens)
         return known[lens]  # type: ignore[return-value]
+
+    def _shelf(self, domain: Domain) -> dict[object, object]:
+        """Where to put its totals."""
+        if domain in self.changed:
+            return self.changed[domain]
+        if domain.size < _LEAST_REMEMBERING:
+            return self._small[domain]
+        shelf = domain.totals[self.now]
+        if shelf is None or len(shelf) >= _MOST_LENSES:
+            shelf = domain.totals[self.now] = {}
+        return shelf
 
     def slots(self, domain: Domain, gauge: Gauge, enough: int) -> int:
         """How many such pods it has room for. It may stop counting at `enough`."""

@@ -37,8 +37,8 @@ class Searcher:
         self.round = object()
         # What to touch for the next round, so that those who were put off ask again.
         self.put_off: set[ReadKey] = set()
-        # What steps have come to, and the version of the fleet that they went by.
-        self.results: dict[Hashable, tuple[Any, int]] = {}
+        # What steps have come to, by the version of the fleet that they went by and a key.
+        self.results: dict[tuple[int, Hashable], Any] = {}
 
     def evaluating(self, call: Callable[[], T]) -> T:
         """Raises SearchDue."""
@@ -63,9 +63,10 @@ def result_of(steps: Steps[T], site: Site, key: Hashable) -> T:
     version = (fleet := site.roster()).version
 
     def kept() -> Steps[None]:
-        searcher.results[key] = (yield from steps), version
+        searcher.results[version, key] = yield from steps
 
-    if (known := searcher.results.pop(key, None)) and known[1] == version:
-        result: T = known[0]
+    searcher.results = {name: each for name, each in searcher.results.items() if name[0] == version}
+    if (version, key) in searcher.results:
+        result: T = searcher.results[version, key]
         return result
     raise SearchDue(fleet.while_at(version, kept()), site.fleet_kinds)

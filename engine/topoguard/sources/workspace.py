@@ -63,7 +63,7 @@ class Workspace:
     known: KnownKinds = field(default_factory=KnownKinds)
     # Shared by all clusters of a run, so that rules are compiled once.
     loaders: dict[object, tuple[Settings, Rules]] = field(default_factory=dict)
-    # The bundles that some documents or a cluster meet, by their identity. They are kept, so none gets it.
+    # By the id of some documents or a cluster: that, so that nothing else gets the id, and the bundles met.
     searched: dict[int, tuple[object, list[str]]] = field(default_factory=dict)
 
     @classmethod
@@ -187,15 +187,17 @@ class Workspace:
 
     def met(self, in_cluster: bool = False) -> list[str]:
         """The bundles that its files turn on, and if asked those that its cluster does."""
-        groups = self.state_files, self.beside, self.given, self.deleted
-        for each in (each.documents for each in groups if id(each.documents) not in self.searched):
-            self.searched[id(each)] = each, met_by(document.outline for document in each)
-        found = [self.searched[id(each.documents)][1] for each in groups]
+        met = set[str]()
+        for manifests in (self.state_files, self.beside, self.given, self.deleted):
+            met.update(self._met_in(manifests.documents, (each.outline for each in manifests.documents)))
         if in_cluster and self.live:
-            if id(self.live) not in self.searched:
-                self.searched[id(self.live)] = self.live, met_by((), self.live)
-            found.append(self.searched[id(self.live)][1])
-        return [name for name in builtin.specs() if any(name in each for each in found)]
+            met.update(self._met_in(self.live, (), self.live))
+        return [name for name in builtin.specs() if name in met]
+
+    def _met_in(self, place: object, objects: Iterable[Json], cluster: Source | None = None) -> list[str]:
+        if id(place) not in self.searched:
+            self.searched[id(place)] = place, met_by(objects, cluster)
+        return self.searched[id(place)][1]
 
     def _rules_for(self, settings: Settings, places: bool) -> Rules:
         """With the bundles that it meets. `places` is for a run that asks about placement itself."""

@@ -112,7 +112,7 @@ def _library_call(g: Generator, node: Node, overloads: list[Overload]) -> Value:
 
 
 def _is_rare(overload: Overload) -> bool:
-    """So is one that takes any value, which must stay behind those that it followed."""
+    """Whether it is for a library's own type. One for any value counts too, to stay behind those."""
     return any(kind is None or kind.__module__ != "builtins" for kind in overload.parameters[:1])
 
 
@@ -122,7 +122,7 @@ def _code_of(overload: Overload) -> object:
         return overload
     [kind] = overload.parameters
     measure = (kind in (str, bytes), kind in (list, dict)) if overload.linear else None
-    return overload.implementation, measure
+    return overload._replace(parameters=()), measure
 
 
 def _accepts(g: Generator, overload: Overload, arguments: list[Value]) -> str:
