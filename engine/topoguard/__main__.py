@@ -9,23 +9,23 @@ import sys
 def run(name: str = "topoguard") -> None:
     # Nearly all that a run allocates lives until it ends, so frequent collections would find nothing.
     gc.set_threshold(200_000, 100)
-    endings: list[SystemExit] = []
-    atexit.register(_leave, endings)  # The first to be registered is the last to run.
     from topoguard.commands import main
 
     try:
         main(prog_name=name)
     except SystemExit as ending:
-        endings.append(ending)
+        atexit.register(_leave, ending)
         raise
 
 
-def _leave(endings: list[SystemExit]) -> None:
-    """Without freeing, one by one, all that the run has made."""
-    if endings and isinstance(status := endings[0].code, int):
+def _leave(ending: SystemExit) -> None:
+    """Without freeing, one by one, all that the run has made. It is the first handler to run."""
+    if isinstance(ending.code, int):
+        atexit.unregister(_leave)
+        atexit._run_exitfuncs()
         for stream in filter(None, [sys.stdout, sys.stderr]):
             stream.flush()
-        os._exit(status)
+        os._exit(ending.code)
 
 
 def run_for_kubectl() -> None:

@@ -22,7 +22,8 @@ spec:
           : placing.question(cluster.settings, demand, topologies, schedulers.quotasOf(seat), provided.queues))
     - name: everOf
       parameters: [demand, seat]
-      expression: "everIn(demand, seat, provided.topologies.exists(each, has(each.domains)) ? null : provided.topologies)"
+      expression: |
+        everIn(demand, seat, provided.topologies.exists(each, has(each.domains)) ? null : provided.topologies)
     - name: everOfGist
       description: This key is much cheaper to make than a demand. Of the `metadata`, only the keys count.
       cached: true

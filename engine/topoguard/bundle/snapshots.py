@@ -27,7 +27,7 @@ from topoguard.yaml.documents import Document
 if TYPE_CHECKING:
     from topoguard.bundle.load import Loader
 
-# Each takes about 1.5 MB, so there are only so many places for them.
+# Each takes about 3 MB, so there are only so many places for them.
 _PLACES = 32
 
 
