@@ -17,12 +17,14 @@ from tests.bench.figures import megabytes, row
 from tests.support import ROOT, SHARED
 from tests.support.apiserver import ApiServer, eventually, free_ports
 from tests.support.crds import KAI, crds
-from tests.support.grove import definitions
+from tests.support.grove import KEYS, definitions
 from tests.support.serving import Installation, condition
 
 NODES, SETS, AFFECTED = 5000, 10_000, 100
 ARGUMENTS = ("-b", "grove@3", "-b", "grove-safety", "-b", "dynamo", "--set", "topology.enabled=true")
 LEVELS = "TopologyLevelsUnavailable"
+# The block level gets each in turn. None has a tree yet.
+BLOCK_KEYS = [f"example.com/spine-{number}" for number in range(4)]
 EMPTY = "empty aiohttp webhook"
 
 
@@ -63,7 +65,13 @@ def populate(api, sets=SETS):
     waiting = (
         fleet.clique_set(number, preferred="tray" if number < AFFECTED else None) for number in range(sets)
     )
-    in_parallel(api.create, [*map(fleet.node, range(NODES)), *waiting])
+    in_parallel(api.create, [*map(node, range(NODES)), *waiting])
+
+
+def node(number):
+    labels = (made := fleet.node(number))["metadata"]["labels"]
+    labels |= dict.fromkeys(BLOCK_KEYS, labels[KEYS["block"]])
+    return made
 
 
 def in_parallel(call, items):
@@ -127,17 +135,24 @@ def webhook_alone(api, server, peer):
 
 
 def steady_rates(api, server, peer):
+    # Every set uses the block level, so each new key for it re-evaluates them all.
+    keys = iter(BLOCK_KEYS)
+
+    def turn(rate):
+        calm, theirs = (asyncio.run(load.p99_at(each.url, rate)) for each in (server, peer))
+        before = server.evaluations(kind="PodCliqueSet")
+        with after_a_second(api.apply, fleet.fabric(block_key=next(keys))):
+            busy = asyncio.run(load.p99_at(server.url, rate))
+        server.settle(quiet=2, timeout=600)
+        print(f"at {rate} a second: {calm=:.4f} {busy=:.4f} {theirs=:.4f}", file=sys.stderr)
+        return calm, busy, theirs, server.evaluations(kind="PodCliqueSet") - before
+
     with on_separate_cores(server, peer):
-        # Every set uses the block level, so each new key for it re-evaluates them all.
-        for rate, edited in ((250, fleet.fabric(block_key=fleet.OTHER_BLOCK)), (500, fleet.fabric())):
-            ours, theirs = (asyncio.run(load.p99_at(each.url, rate)) for each in (server, peer))
-            yield row(f"p99 at {rate} reviews a second", ours, EMPTY, theirs)
-            before = server.evaluations(kind="PodCliqueSet")
-            with after_a_second(api.apply, edited):
-                ours = asyncio.run(load.p99_at(server.url, rate))
-            server.settle(quiet=2, timeout=600)
-            total = server.evaluations(kind="PodCliqueSet") - before
-            yield row(f"The same while {total:,.0f} sets are re-evaluated", ours, EMPTY, theirs)
+        for rate, turns in ((250, 3), (500, 1)):
+            taken = [turn(rate) for _ in range(turns)]
+            calm, busy, theirs, total = map(statistics.median, zip(*taken, strict=True))
+            yield row(f"p99 at {rate} reviews a second", calm, EMPTY, theirs)
+            yield row(f"The same while {total:,.0f} sets are re-evaluated", busy, EMPTY, theirs)
 
 
 @contextlib.contextmanager
@@ -150,7 +165,7 @@ def after_a_second(change, obj):
 
 def node_joins(api, server, peer):
     def longest(webhook, number):
-        with after_a_second(api.create, fleet.node(NODES + number)):
+        with after_a_second(api.create, node(NODES + number)):
             taken = asyncio.run(load.latencies_at(webhook.url, 100, 3))[-1]
         server.settle(quiet=2, timeout=600)
         return taken
@@ -165,7 +180,7 @@ def topology_edit(api, server):
     affected = [fleet.clique_set(number) for number in range(AFFECTED)]
     evaluations, writes = server.evaluations(kind="PodCliqueSet"), server.writes(kind="PodCliqueSet")
     started = time.perf_counter()
-    api.apply(fleet.fabric(tray=False))
+    api.apply(fleet.fabric(tray=False, block_key=BLOCK_KEYS[-1]))
     eventually(lambda: server.writes(kind="PodCliqueSet") >= writes + AFFECTED, 60)
     taken = time.perf_counter() - started
     # A write is counted as it is sent, so the last may not be stored yet.
