@@ -189,3 +189,12 @@ def test_a_told_remedy_always_works_and_after_a_quiet_round_none_is_lacking(seed
                 check_remedy(remedy, fresh, obj, state)
             seen.add((bool(remedy), bool(found)))
     assert {(True, True), (False, False)} <= seen
+
+
+def test_an_edit_that_removes_a_level_waits_for_no_verdict(monkeypatch):
+    state = [topology("block", "rack", "host"), *made.rack("r1"), *made.rack("r2")]
+    engine = engine_of(["grove@3", "grove-safety"], {"topology.enabled": True}, state)
+    foresight = Foresight(engine, engine.rules.inputs)
+    assert engine.admit(made.workload(made.clique(), required="rack")).findings == []
+    monkeypatch.setattr(Question, "ever", lambda *_: pytest.fail("the edit had to wait"))
+    assert list(foresight.steps(topology("block", "host")))

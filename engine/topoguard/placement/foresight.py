@@ -66,12 +66,19 @@ class Foresight:
                 yield from fleet.while_at(fleet.version, _built(site, Tree(layout)))
             named = {(each["kind"], each["name"]): each for each in coming}
             later = [named.get((each["kind"], each["name"]), each) for each in present]
+            # Other levels can make a workload invalid, and reviews must hear of that soon.
+            if list(map(_level_names, later)) != list(map(_level_names, present)):
+                return
             # The calls that were given the topologies are made again, with those to come.
             memos = [each for each in self._engine.view.memos if each.arguments[-1:] == (present,)]
             for memo in memos[-_MOST_VERDICTS:]:
                 with Frame(self._engine.view, Request("AUDIT")) as frame:
                     frame.shared(memo.definition, *memo.arguments[:-1], later)
                 yield
+
+
+def _level_names(topology: Json) -> list[str]:
+    return [level["name"] for level in topology["levels"]]
 
 
 def _built(site: Site, tree: Tree) -> Iterator[None]:
