@@ -6,7 +6,7 @@ import zlib
 from tests.support.grove import KEYS
 from tests.support.placement import GPU, members, pod
 
-TRAY, OTHER_BLOCK = "example.com/tray", "example.com/spine"
+TRAY = "example.com/tray"
 
 
 def fabric(*, tray=True, block_key=KEYS["block"]):
@@ -23,7 +23,7 @@ def node(number):
     name = f"gpu-{number:05}"
     labels = {f"example.com/feature-{feature}": f"value-{feature}" for feature in range(20)}
     labels |= {KEYS["host"]: name, TRAY: f"t{number // 2}", KEYS["rack"]: f"r{number // 16}"}
-    labels |= dict.fromkeys([KEYS["block"], OTHER_BLOCK], f"b{number // 256}")
+    labels[KEYS["block"]] = f"b{number // 256}"
     # Real nodes of one model differ a little in memory.
     amounts = {
         "cpu": "96",

@@ -144,7 +144,6 @@ def steady_rates(api, server, peer):
         with after_a_second(api.apply, fleet.fabric(block_key=next(keys))):
             busy = asyncio.run(load.p99_at(server.url, rate))
         server.settle(quiet=2, timeout=600)
-        print(f"at {rate} a second: {calm=:.4f} {busy=:.4f} {theirs=:.4f}", file=sys.stderr)
         return calm, busy, theirs, server.evaluations(kind="PodCliqueSet") - before
 
     with on_separate_cores(server, peer):

@@ -73,7 +73,7 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
             if outcomes[rule]:
                 result.passed.append(rule.id)
             continue
-        scope.fuel = scope.budget
+        scope.refuel()
         findings: list[Finding] = []
         if rule.reads_requester and result.request.operation == "AUDIT":
             result.skipped.append(Skip(rule.id, NO_REQUESTER))

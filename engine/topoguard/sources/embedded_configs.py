@@ -45,7 +45,7 @@ def recognized(workspace: Workspace, rules: RuleSet) -> Workspace:
 
 
 def _with_embedded(manifests: Manifests, kinds: Sequence[Kind]) -> Manifests:
-    if not any(each.outline["kind"] == "ConfigMap" for each in manifests.documents):
+    if not any(each.outline["kind"] == CONFIG_MAPS.kind.name for each in manifests.documents):
         return manifests
     documents, problems = [], list(manifests.problems)
     for holder in manifests.documents:

@@ -153,9 +153,9 @@ class Writer:
                 self.line(recovery, 0)
 
     def rethrow(self, error: str, condition: str = "") -> None:
-        if (
-            code := f"if {error} is not None{condition}: raise {error}.with_traceback(None)"
-        ) not in self._reads:
+        """Unless the same test is sure to have run."""
+        code = f"if {error} is not None{condition}: raise {error}.with_traceback(None)"
+        if code not in self._reads:
             self.line(code)
             self._reads[code] = Value(error)
 

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
-from functools import cache, partial
 
 from topoguard.cel.budget import Scope, spend
 from topoguard.cel.library import function, named, succeeds
 from topoguard.cel.values import NONE, Optional, Scalar, optional_of
+from topoguard.regexes import regex
 
 _Check = Callable[[Scope, str], list[str]]
 _LABEL = "[a-z0-9]++(?:-++[a-z0-9]++)*+"
@@ -17,10 +17,10 @@ _ENDS = "and start and end with a letter or digit"
 
 
 def _matching(pattern: str, problem: str, longest: int = 0) -> _Check:
-    compiled = cache(partial(re.compile, pattern))
+    compiled = regex(pattern)
 
     def check(scope: Scope, text: str) -> list[str]:
-        problems = [] if compiled().fullmatch(text) else [problem]
+        problems = [] if compiled.fullmatch(text) else [problem]
         return [f"must be at most {longest} characters", *problems] if 0 < longest < len(text) else problems
 
     return check
