@@ -9,7 +9,7 @@ from collections.abc import Callable
 from dataclasses import MISSING, dataclass, field, fields
 from operator import attrgetter
 from reprlib import recursive_repr
-from typing import Any, TypeVar, dataclass_transform
+from typing import Any, Generic, TypeVar, dataclass_transform
 
 _T = TypeVar("_T")
 
@@ -42,6 +42,17 @@ def record(
         return made
 
     return define
+
+
+class once(Generic[_T]):
+    """As `cached_property`, which before Python 3.12 takes a lock that costs more than most values."""
+
+    def __init__(self, make: Callable[[Any], _T]) -> None:
+        self._make, self._name, self.__doc__ = make, make.__name__, make.__doc__
+
+    def __get__(self, holder: Any, _: type | None = None) -> _T:
+        value = holder.__dict__[self._name] = self._make(holder)
+        return value
 
 
 def _init_of(made: Any) -> Any:

@@ -12,9 +12,8 @@ from tests.support.grove import KEYS
 from tests.support.mutations import mutated, mutations
 from tests.support.placement import ENABLED, GPU, Cluster, clique, dump, members, pod, rack, workload
 from topoguard.core.evaluator import Evaluator
-from topoguard.kube.fields import REST
 from topoguard.kube.kinds import ref_of
-from topoguard.kube.outlines import FIELDS, outline_of, suffices_for
+from topoguard.kube.outlines import ALIKE, FIELDS, outliner, suffices_for
 from topoguard.placement.pods import tenant_of, waiting_pod
 from topoguard.placement.stored_pods import StoredPods
 from topoguard.placement.workloads import Ask
@@ -65,12 +64,12 @@ def test_an_outline_has_all_that_a_tenant_is_made_from():
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             return repr(error)
 
-    obj, compared = busy_pod(), 0
+    obj, compared, outline_of = busy_pod(), 0, outliner(json.loads)
     assert not isinstance(made(obj), str)
     for path, value in [*mutations(obj), (("status", "conditions", 0, "reason"), "Infeasible")]:
         changed = mutated(obj, path, value)
         if outline := outline_of(msgspec.Raw(json.dumps(changed))):
-            assert made(outline | {REST: None}) == made(changed), (path, value)
+            assert made(outline) == made(changed), (path, value)
             compared += 1
     assert compared > 1000
 
@@ -94,7 +93,7 @@ def test_a_tenant_is_made_from_no_field_that_outlines_lack():
 
     asked = set()
     tenant_of(watched(busy_pod(), ()), {})
-    for path in asked - {(REST,)}:
+    for path in asked - {(ALIKE,)}:
         kept = FIELDS
         for key in path:
             kept = kept[0] if type(kept) is list else kept
@@ -157,16 +156,15 @@ def made_up(rng):
 
 
 def without_short_cuts(monkeypatch):
-    def subject_of(stored, key):
-        obj = stored.get(key)
-        return obj and ref_of(stored.record_of(obj) or stored.top_of(obj))
+    def subject_of(stored, obj):
+        return ref_of(stored.record_of(obj) or stored.top_of(obj))
 
     def run_twice(engine, requests, today, progress=None, traced=(), settled=False):
         results = [engine.evaluate(each, today, True) for each in requests]
         assert not engine.settle(results, traced, today if settled else None)
         return results
 
-    monkeypatch.setattr(dumps, "outline_of", lambda _: None)
+    monkeypatch.setattr(dumps, "outliner", lambda _: lambda _: None)
     monkeypatch.setattr(Ask, "likeness", None)
     monkeypatch.setattr(StoredPods, "subject_of", subject_of)
     monkeypatch.setattr(Evaluator, "run", run_twice)

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from topoguard.cel import CelError, Program
+from topoguard.cel import CelError, Program, Scope
 from topoguard.kube import fields
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Narrowing, Resource, Templates
@@ -53,8 +53,10 @@ def _both_hold(first: Callable[[Json], bool], second: Callable[[Json], bool], ob
 
 def _may_be_meant(program: Program, inner: Templates | None, takes_outline: bool, obj: Json) -> bool:
     """An object that the test cannot read is judged, and so gets its finding."""
-    obj = obj if takes_outline else fields.whole(obj)
+    scope = Scope()
+    scope["object"] = obj if takes_outline else fields.whole(obj)
     try:
-        return program.evaluate({"object": obj, "templates": inner and inner.of(obj)}) is not False
+        scope["templates"] = inner and inner.of(obj)
+        return program.run(scope) is not False
     except CelError:
         return True

@@ -7,7 +7,7 @@ import importlib
 import marshal
 from collections.abc import Callable, Collection, Hashable, Iterable, Mapping
 from types import CodeType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from topoguard.cel.budget import DEFAULT_BUDGET, Scope, spend
 from topoguard.cel.errors import CelAbort, CelError, brief, quoted
@@ -125,18 +125,7 @@ class Program:
         )
 
     def __setstate__(self, state: tuple[str, bytes, dict[str, Any]]) -> None:
-        self.text, self._frozen = state[0], state[1:]
-
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            """One that was unpickled is linked on first use, since most are never used."""
-            if name == "_frozen" or name not in self.__slots__:
-                raise AttributeError(name)
-            data, hosts = self._frozen
-            runs = {key: each.run if type(each) is Program else each for key, each in hosts.items()}
-            self._link(Compiled(*marshal.loads(data)), runs.__getitem__)
-            return getattr(self, name)
+        self.text, self._frozen, self.__class__ = state[0], state[1:], _Unlinked
 
     def evaluate(self, bindings: Mapping[str, Any] | None = None, budget: int = DEFAULT_BUDGET) -> Any:
         return self.run(Scope(bindings, budget))
@@ -177,3 +166,21 @@ class Program:
         else:
             cause = str(error) or type(error).__name__
         return CelError(f"{cause} in `{source}`", "", start, end - start)
+
+
+class _Unlinked(Program):
+    """One that was unpickled is linked on first use, since most are never used.
+
+    It then changes its class, since `__getattr__` slows down every look at an attribute.
+    """
+
+    __slots__ = ()
+
+    def __getattr__(self, name: str) -> Any:
+        if name not in Program.__slots__:
+            raise AttributeError(name)
+        data, hosts = self._frozen
+        runs = {key: each.run if isinstance(each, Program) else each for key, each in hosts.items()}
+        self._link(Compiled(*marshal.loads(data)), runs.__getitem__)
+        self.__class__ = Program  # type: ignore[assignment]
+        return getattr(self, name)

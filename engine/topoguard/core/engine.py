@@ -98,9 +98,10 @@ class Engine(Evaluator):
         for kind, alike in by_kind.items():
             try:
                 objects = self.world(Query(alike[0], outlined=True)) or ()
+                tests = [each.only.holds if each.only else bool for each in alike]
                 for obj in objects:
-                    for each in alike:
-                        if each.covers(obj):
+                    for holds in tests:
+                        if holds(obj):
                             yield whole(obj)
                             break
             except Forbidden:

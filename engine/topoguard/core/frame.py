@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
+from operator import attrgetter
 from typing import Any, Protocol
 
 from topoguard.cel import DEFAULT_BUDGET, CelError, Program, Scope, to_json, type_name
@@ -20,6 +21,7 @@ from topoguard.kube.kinds import Resource
 
 # Work in proportion to an input is honest, so listing one raises the budget by this much per object.
 _FUEL_PER_OBJECT = 400
+_IS_SHARED = attrgetter("shared")
 # Literal text, and the expressions that were written as ${...} within it.
 Template = Sequence[str | Program]
 
@@ -76,7 +78,7 @@ class Frame(Scope):
 
     def turn_to(self, obj: Json) -> None:
         """Of a frame for projections, which read nothing else of a request. Shared variables stay."""
-        if not all(each.shared for each in self.known):
+        if not all(map(_IS_SHARED, self.known)):
             self.clear()
             self.known.clear()
             self["params"] = self.view.params

@@ -14,6 +14,7 @@ from topoguard.core.results import Request, Unreadable
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import World
 from topoguard.core.tables import Key, Row, Table, TableRead
+from topoguard.garbage import no_collections
 from topoguard.kube.fields import Json, whole
 from topoguard.kube.kinds import DEFINITIONS, Kind, Query, Ref, Resource, kind_of, ref_of
 from topoguard.problems import Notice
@@ -193,7 +194,7 @@ class View:
         """As `_set` for each, where nothing has read the table and so nothing needs to be told."""
         assert table.query
         source, query, known = table.input, table.query, self._projected.setdefault(table.input, {})
-        with Frame(self, Request("AUDIT")) as frame:
+        with Frame(self, Request("AUDIT")) as frame, no_collections():
             for obj in objects:
                 if not (found := known.get(id(obj))):
                     ref, row = ref_of(obj), None

@@ -7,46 +7,70 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Collection
-from functools import cache
+from functools import lru_cache
 from typing import Any, Literal, TypedDict
 
 import msgspec
+from msgspec import UNSET, Raw
 
 from topoguard.kube.fields import Json
 
 
-def _all_of(names: str) -> Json:
-    return dict.fromkeys(names.split(), Any)
+def _all_of(names: str, kind: Any = Raw) -> Json:
+    return dict.fromkeys(names.split(), kind)
 
 
+# In an outline, the key of its spec and status as JSON, without the two fields that differ from node to node.
+ALIKE: Any = ()
 # All that placing a pod depends on, of each container.
 OF_CONTAINERS = ("name", "resources", "ports", "restartPolicy")
-_CONTAINERS = [dict.fromkeys(OF_CONTAINERS, Any)]
+_CONTAINERS = [dict.fromkeys(OF_CONTAINERS, Raw)]
 _STATUSES = [_all_of("name resources allocatedResources")]
+# What is Raw is read once for all the Pods that have the same text.
 FIELDS: Json = {
     "apiVersion": Literal["v1"],
     "kind": Literal["Pod"],
-    "items": Any,  # So that a Pod with a stray `items` is still refused.
-    "metadata": _all_of("name generateName namespace labels annotations ownerReferences")
-    | _all_of("creationTimestamp deletionTimestamp"),
-    "spec": _all_of("nodeName schedulerName priority hostNetwork tolerations affinity overhead")
+    "items": Raw,  # So that a Pod with a stray `items` is still refused.
+    "metadata": _all_of("name generateName namespace creationTimestamp deletionTimestamp", str)
+    | {"labels": dict[str, str], "annotations": dict[str, str], "ownerReferences": Raw},
+    "spec": _all_of("schedulerName priority hostNetwork tolerations affinity overhead")
     | _all_of("resources resourceClaims schedulingGroup")
-    | {"containers": _CONTAINERS, "initContainers": _CONTAINERS, "volumes": [{"persistentVolumeClaim": Any}]},
-    "status": {"phase": Any, "conditions": [{"reason": Any}]}
+    | {"nodeName": str, "containers": _CONTAINERS, "initContainers": _CONTAINERS}
+    | {"volumes": [{"persistentVolumeClaim": Raw}]},
+    "status": {"phase": str, "conditions": [{"reason": Raw}]}
     | {"containerStatuses": _STATUSES, "initContainerStatuses": _STATUSES},
 }
 # The name before a `(` is a function's.
 _USE = re.compile(r"(?:([\w.]+)\()?\bobject\b((?:\.\??\w+\b(?!\s*\())*)(,?)")
+_MOST_SHARED = 50_000
 
 
-def outline_of(data: msgspec.Raw) -> Json | None:
-    """None for all but a stored Pod that has a node and an owner. Its caller adds the REST."""
-    try:
-        pod = _decoder()(data)
-        is_usual = pod["spec"]["nodeName"] and pod["status"]["phase"] and pod["metadata"]["namespace"]
-        return pod if is_usual and pod["metadata"]["ownerReferences"] else None
-    except (KeyError, ValueError, msgspec.DecodeError):
-        return None
+def outliner(read: Callable[[bytes], Any]) -> Callable[[Raw], Json | None]:
+    """It gives None for all but a stored Pod that has a node and an owner. Its caller adds the REST.
+
+    `read` is for the parts that outlines share, and raises ValueError to have a Pod read in full.
+    """
+    maps = {"metadata": TypedDict("Metadata", FIELDS["metadata"], total=False)}  # type: ignore[operator]
+    fields = {key: _typed(each) for key, each in (FIELDS | maps).items()}
+    decode = msgspec.json.Decoder(TypedDict("Pod", fields, total=False)).decode  # type: ignore[operator]
+    encode, shared = msgspec.json.encode, lru_cache(_MOST_SHARED)(lambda data: (data, read(data)))
+
+    def outline_of(data: Raw) -> Json | None:
+        try:
+            pod: Json = decode(data)
+            metadata, spec = pod["metadata"], pod["spec"]
+            node, affinity, spec.nodeName, spec.affinity = spec.nodeName, spec.affinity, UNSET, UNSET
+            pod[ALIKE], (spec, pod["status"]) = shared(encode((spec, pod["status"])))
+            pod["spec"] = spec = {**spec, "nodeName": node}
+            if affinity is not UNSET:
+                spec["affinity"] = shared(bytes(affinity))[1]
+            owners = metadata["ownerReferences"] = shared(bytes(metadata["ownerReferences"]))[1]
+            is_usual = node and owners and pod["status"]["phase"] and metadata["namespace"]
+            return pod if is_usual and "items" not in pod else None
+        except (KeyError, ValueError, RecursionError, msgspec.DecodeError):
+            return None
+
+    return outline_of
 
 
 def suffices_for(expression: str, functions: Collection[str] = ()) -> bool:
@@ -61,14 +85,10 @@ def suffices_for(expression: str, functions: Collection[str] = ()) -> bool:
     return True
 
 
-@cache
-def _decoder() -> Callable[[msgspec.Raw], Json]:
-    def typed(kept: Any) -> Any:
-        if type(kept) is list:
-            return list[typed(kept[0])]  # type: ignore[misc]
-        if type(kept) is dict:
-            return TypedDict("Part", {key: typed(each) for key, each in kept.items()}, total=False)  # type: ignore[operator]
-        return kept
-
-    # No Pod has a fraction, and the readers differ on them.
-    return msgspec.json.Decoder(typed(FIELDS), float_hook=int).decode
+def _typed(kept: Any) -> Any:
+    if type(kept) is list:
+        return list[_typed(kept[0])]  # type: ignore[misc]
+    if type(kept) is dict:
+        fields = [(key, _typed(each), UNSET) for key, each in kept.items()]
+        return msgspec.defstruct("Part", fields, gc=False)
+    return kept

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from topoguard.kube.fields import Json
@@ -25,7 +24,7 @@ class Growth(NamedTuple):
     limit: str = ""
 
 
-def growth_for(site: Site, pods: Counter[Shape], homeless: Sequence[Shape]) -> Growth:
+def growth_for(site: Site, pods: Mapping[Shape, int], homeless: Sequence[Shape]) -> Growth:
     """`homeless` are the pods that lack room even alone. If there are none, nodes for any pod may help."""
     pools = {
         shape: [each for each in site.listed("node_pools") if _suits(each, shape, site)]

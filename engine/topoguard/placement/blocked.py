@@ -6,7 +6,7 @@ from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import replace
 
 from topoguard.core.tables import Key
-from topoguard.placement.attempts import Build, fresh_room
+from topoguard.placement.attempts import Attempt, Build, fresh_room
 from topoguard.placement.explain import advice
 from topoguard.placement.explain.causes import faults_of
 from topoguard.placement.members import Copy
@@ -14,12 +14,13 @@ from topoguard.placement.needs import Need, together
 from topoguard.placement.questions import Verdict, replicas_of, whole
 from topoguard.placement.results import GangChange, Upheaval
 from topoguard.placement.search import solve
-from topoguard.placement.workloads import Ask, Placing
+from topoguard.placement.workloads import Ask, Joint, Placing
 from topoguard.problems import Notice
 from topoguard.wording import counted
 
 # What a gang asks before the change, and after.
 Pairs = Sequence[tuple[Ask, Ask]]
+_IN_FULL = "in full"
 
 
 def with_blocked(
@@ -33,17 +34,27 @@ def with_blocked(
     blocked, doubts = list(found.blocked), []
     stranded = {each.workload.ref for each in (*found.displaced, *blocked) if not each.placed}
 
+    def tried(old: Ask, new: Ask, build: Build) -> Attempt | Joint:
+        """The attempt alone, if that shows that there is no place."""
+        question = new.question
+        attempt = question.attempt(replace(question.builder, gone=gone), build, now=True)
+        if attempt.outcome == "impossible" and not question.unproved(attempt):
+            return attempt
+        others = [need for gang, needs in displaced.items() if gang not in old.running for need in needs]
+        return after.jointly([new], [*attempt.need.children, *others * bool(found.replaceable)], gone)
+
     def fate(old: Ask, new: Ask) -> tuple[str, str]:
         """What it could no longer start, and why that is not known."""
-        if not (reach := _reach(old)):
+        if not old.question.is_short(old.running):
             return "", ""
-        (build, words), question = reach, new.question
-        attempt = question.attempt(replace(question.builder, gone=gone), build, now=True)
-        others = [need for gang, needs in displaced.items() if gang not in old.running for need in needs]
-        if attempt.outcome == "impossible" and not question.unproved(attempt):
-            return f"{words}: {faults_of(question, Verdict('waits', attempt))[0].cause.message}", ""
-        joint = after.jointly([new], [*attempt.need.children, *others * bool(found.replaceable)], gone)
-        return f"{words}, once the displaced gangs are placed" if joint.fits is False else "", joint.doubt
+        # Most can still start in full, and then it does not matter how much could before.
+        now = tried(old, new, whole(old.question.demand.root, old.running))
+        if (isinstance(now, Joint) and now.fits) or not (reach := _reach(old)):
+            return "", ""
+        build, words = reach
+        if isinstance(now := now if words == _IN_FULL else tried(old, new, build), Attempt):
+            return f"{words}: {faults_of(new.question, Verdict('waits', now))[0].cause.message}", ""
+        return f"{words}, once the displaced gangs are placed" if now.fits is False else "", now.doubt
 
     fates: dict[Hashable, tuple[str, str]] = {}
     for old, new in (pair for pair in pairs if pair[1].workload.ref not in stranded):
@@ -74,13 +85,12 @@ def _is_worse(after: Verdict, before: Verdict) -> bool:
 def _reach(ask: Ask) -> tuple[Build, str] | None:
     """The most that could start of what it lacks, and that in words. Doubts are left aside."""
     question, root = ask.question, ask.question.demand.root
-    if not root.copies or not (rest := advice.everything(question, ask.running)).need.children:
-        return None
     verdict = question.now(ask.running)
     if not (verdict.replica and verdict.word in ("fits", "unknown")):
         return None
+    rest = advice.everything(question, ask.running)
     if rest.outcome == "found" and not question.over_quota(rest):
-        return whole(root, ask.running), "in full"
+        return whole(root, ask.running), _IN_FULL
     replicas = advice.count_replicas(question, ask.running, starts=True, complete=False)
     build = advice.first_replicas(root, replicas_of(ask.running, ()), replicas.fit)
     return (build, counted(replicas.fit, "replica")) if replicas.fit > replicas.running else None

@@ -2,8 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from topoguard.placement.amounts import UNLIMITED, is_extended
@@ -149,7 +148,7 @@ class Bounds:
                 break
         return enough
 
-    def _sums_for(self, pods: Counter[Shape]) -> Iterator[Sum]:
+    def _sums_for(self, pods: Mapping[Shape, int]) -> Iterator[Sum]:
         """Over the nodes that any user of the resource may use; then for each rule of access on its own."""
         by_access: dict[object, list[Shape]] = {}
         for shape in pods:
@@ -166,7 +165,7 @@ class Bounds:
                     seen.add((lens, position))
                     yield Sum(sum(amounts.values()), lens, position)
 
-    def _slots_for(self, pods: Counter[Shape]) -> Iterator[Slots]:
+    def _slots_for(self, pods: Mapping[Shape, int]) -> Iterator[Slots]:
         """A pod cannot be split, so each takes a place on one node, and so does any that is no smaller."""
         self.step(len(pods) ** 2 // 8)
         amounts = {shape: dict(self.room.gauge(shape).wants) for shape in pods}
@@ -180,7 +179,7 @@ class Bounds:
             )
             yield Slots(sum(pods[other] for other in larger), self.room.gauge(shape))
 
-    def _blocks_for(self, pods: Counter[Shape]) -> Iterator[Slots]:
+    def _blocks_for(self, pods: Mapping[Shape, int]) -> Iterator[Slots]:
         """Pods that differ in all else still compete for runs of devices on one node."""
         resource = self.room.resources[0]
         sizes = {shape: size for shape in pods if (size := shape.wants(resource))}

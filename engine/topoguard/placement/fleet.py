@@ -5,7 +5,7 @@ Each change names what it touches, as a reader names what it reads, so that only
 
 from __future__ import annotations
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
 from operator import attrgetter
@@ -65,7 +65,7 @@ class Fleet:
         self._slices: dict[str, dict[Key, Json]] = {}
         self._slice_nodes: dict[Key, str] = {}
         # By node, even one that is not in view.
-        self._tenants_on: dict[str, dict[Key, Tenant]] = {}
+        self._tenants_on: defaultdict[str, dict[Key, Tenant]] = defaultdict(dict)
         self._labelled: dict[str, dict[tuple[str, str], set[Key]]] = {}
         # By label key and node, in the order of `nodes`.
         self._columns: dict[str, dict[str, str]] = {}
@@ -114,8 +114,9 @@ class Fleet:
     def labelled(self, namespace: str, key: str, value: str) -> set[Key]:
         if key not in self._labelled:
             index = self._labelled[key] = {}
+            is_label = key and key != OWNER and key[0] != MARK
             for name, tenant in self.tenants.items():
-                if (entry := _entry(name, tenant, key)) is not None:
+                if (not is_label or key in tenant.label_keys) and (entry := _entry(name, tenant, key)):
                     index.setdefault(entry, set()).add(name)
         return self._labelled[key].get((namespace, value), set())
 
@@ -149,32 +150,36 @@ class Fleet:
         return self.pod_changed((key[0], CLAIM + key[1]), tenant)
 
     def pod_changed(self, key: Key, new: Tenant | None) -> list[Hashable]:
-        touched: list[Hashable] = []
         self.version += 1
-        if old := self.tenants.pop(key, None):
+        old = self.tenants.pop(key, None)
+        moved = not (old and new) or _footprint(old) != _footprint(new)
+        touched: list[Hashable] = [USAGE] if moved else []
+        if old:
             del self._tenants_on[old.node][key]
             self._drop_if_unused(old.node)
             self.leaving.discard(key)
+            self._count(key, old, -1, moved, touched)
         if new:
             if new.leaving:
                 self.leaving.add(key)
-            self.tenants[key] = new
-            self._tenants_on.setdefault(new.node, {})[key] = new
-        moved = not (old and new) or _footprint(old) != _footprint(new)
-        for tenant, change in ((old, -1), (new, 1)):
-            if not tenant:
-                continue
-            if tenant.got_toleration is not None:
-                self.evidence[tenant.got_toleration] += change
-                touched += [EVIDENCE] * (self.evidence[tenant.got_toleration] <= 1)
-            touched += self._repel(key, tenant, change) if tenant.repels else ()
-            self._pods += change * (not key[1].startswith(CLAIM))
-            if self._pods <= 1:
-                touched.append(ANY_TENANT)
-            touched += self._index(key, tenant, change) if self._labelled else ()
-            if moved and (node := self.nodes.get(tenant.node)) and node.forget_free():
-                self._forget_totals(node.name, lasting=False)
-        return [*touched, USAGE] if moved else touched
+            self.tenants[key] = self._tenants_on[new.node][key] = new
+            self._count(key, new, 1, moved, touched)
+        return touched
+
+    def _count(self, key: Key, tenant: Tenant, change: int, moved: bool, touched: list[Hashable]) -> None:
+        if tenant.got_toleration is not None:
+            self.evidence[tenant.got_toleration] += change
+            touched += [EVIDENCE] * (self.evidence[tenant.got_toleration] <= 1)
+        if tenant.repels:
+            touched += self._repel(key, tenant, change)
+        if not key[1].startswith(CLAIM):
+            self._pods += change
+        if self._pods <= 1:
+            touched.append(ANY_TENANT)
+        if self._labelled:
+            touched += self._index(key, tenant, change)
+        if moved and (node := self.nodes.get(tenant.node)) and node.forget_free():
+            self._forget_totals(node.name, lasting=False)
 
     def _index(self, name: Key, tenant: Tenant, change: int) -> Iterator[Hashable]:
         for key, index in self._labelled.items():
@@ -291,7 +296,7 @@ class Fleet:
             tuple(lasting),
             tuple(passing),
             row["absence"],
-            self._tenants_on.setdefault(name, {}),
+            self._tenants_on[name],
             *(_devices(slices) if slices else ()),
         )
 

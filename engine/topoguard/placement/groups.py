@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-import json
 from collections import Counter
 from collections.abc import Collection, Container, Iterator
 from dataclasses import dataclass, field
 from typing import Any
+
+import msgspec
 
 from topoguard.core.tables import Key
 from topoguard.kube.accelerators import is_accelerator
@@ -14,7 +15,6 @@ from topoguard.kube.fields import Json, value_at, whole
 from topoguard.kube.kinds import Ref, ref_of
 from topoguard.placement.amounts import requests_of
 from topoguard.placement.demands import Demand
-from topoguard.placement.fleet import CLAIM
 from topoguard.placement.members import Copy
 from topoguard.placement.nodes import Tenant
 from topoguard.placement.site import Site, any_of
@@ -47,17 +47,12 @@ def groups_of(stored: StoredPods, site: Site, keys: Collection[Key], taken: Cont
         key[0] for key, each in tenants.items() if each.has_claims or each.requests in with_devices
     }
     namespaces &= {key[0] for key in pods}
-    beside = (
-        key
-        for key, each in tenants.items()
-        if key[0] in namespaces and not (key in taken or each.leaving or key[1].startswith(CLAIM))
-    )
-    own = {key: stored.subject_of(key) for key in pods if key[0] in namespaces}
-    wanted = set(own.values())
-    subjects = own | {key: ref for key in beside if (ref := stored.subject_of(key)) in wanted}
+    subjects = {key: stored.subject_of(pod) for key, pod in pods.items() if key[0] in namespaces}
+    for key, pod, ref in stored.bound_to(set(subjects.values())):
+        if key in tenants and not (key in taken or tenants[key].leaving):
+            subjects[key], pods[key] = ref, pod
     for key, ref in sorted(subjects.items()):
-        pod = stored.outline(key)
-        assert ref and pod
+        pod = pods[key]
         if ref not in groups:
             groups[ref] = Group((record := stored.record_of(pod)) or stored.top_of(pod), record)
         groups[ref].pods[key] = pod
@@ -187,11 +182,8 @@ def _likeness(pod: Json, site: Site) -> str:
         for each in _maps(spec, "containers", "initContainers")
     ]
     volumes = [each.get("persistentVolumeClaim") or each.get("ephemeral") for each in _maps(spec, "volumes")]
-    text = json.dumps(
-        [{key: spec[key] for key in spec.keys() - _OWN_FIELDS}, containers, volumes],
-        sort_keys=True,
-        default=str,
-    )
+    shared = {key: spec[key] for key in spec.keys() - _OWN_FIELDS}
+    text = msgspec.json.encode([shared, containers, volumes], order="sorted").decode()
     labels = [each for each in _map(pod, "labels").items() if f'"{each[0]}"' in text]
     return f"{text}{sorted(labels)}{_shares(site, pod)}"
 

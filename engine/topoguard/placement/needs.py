@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 from typing import Literal
 
 from topoguard.core.tables import Key
@@ -18,6 +17,7 @@ from topoguard.placement.members import Copy, Route, on_its_own
 from topoguard.placement.pods import Shape, shape_of
 from topoguard.placement.settings import Scheduler
 from topoguard.placement.volumes import Tie
+from topoguard.records import once
 
 # Enough to start; all that it asks for; or the pods that it had.
 Goal = Literal["least", "all", "restored"]
@@ -49,16 +49,16 @@ class Need:
     name: str = ""
     preferred: int | None = None
 
-    @cached_property
-    def pods(self) -> Counter[Shape]:
+    @once
+    def pods(self) -> dict[Shape, int]:
         """In one copy."""
-        return (
-            pods_of((child, child.copies) for child in self.children)
-            if not self.shape
-            else Counter([self.shape])
-        )
+        return {self.shape: 1} if self.shape else pods_of([(each, each.copies) for each in self.children])
 
-    @cached_property
+    @property
+    def size(self) -> int:
+        return sum(self.pods.values())
+
+    @once
     def likeness(self) -> Hashable:
         """The same for those whose copies could swap places."""
         children = tuple((child.likeness, child.copies) for child in self.children)
@@ -66,20 +66,21 @@ class Need:
             (self.tree, self.depth, self.pin, self.yardstick, self.is_summed, self.exclusive, children)
         )
 
-    @cached_property
+    @once
     def is_measured(self) -> bool:
         return bool(self.yardstick) or any(child.is_measured for child in self.children)
 
-    def walk(self) -> Iterator[Need]:
-        yield self
+    def walk(self) -> list[Need]:
+        found = [self]
         for child in self.children:
-            yield from child.walk()
+            found += child.walk() if child.children else [child]
+        return found
 
 
 class _Hashed(tuple[object, ...]):
     """It is hashed at every step of a search."""
 
-    @cached_property
+    @once
     def _hash(self) -> int:
         return tuple.__hash__(self)
 
@@ -87,11 +88,11 @@ class _Hashed(tuple[object, ...]):
         return self._hash
 
 
-def pods_of(needs: Iterable[tuple[Need, int]]) -> Counter[Shape]:
-    total: Counter[Shape] = Counter()
+def pods_of(needs: Iterable[tuple[Need, int]]) -> dict[Shape, int]:
+    total: dict[Shape, int] = {}
     for need, copies in needs:
         for shape, count in need.pods.items():
-            total[shape] += count * copies
+            total[shape] = total.get(shape, 0) + count * copies
     return total
 
 
@@ -109,7 +110,7 @@ def hardest_first(needs: Iterable[Need]) -> list[Need]:
     def hardness(group: list[Need]) -> tuple[object, ...]:
         need = group[0]
         bulk = max(shape.bulk for shape in need.pods)
-        return need.is_measured, bool(need.pin), bulk[0], need.depth, need.pods.total(), bulk
+        return need.is_measured, bool(need.pin), bulk[0], need.depth, need.size, bulk
 
     return [need for group in sorted(alike.values(), key=hardness, reverse=True) for need in group]
 
@@ -248,11 +249,13 @@ class Builder:
                 yield Need(
                     part, self.tree, wanted - staying, self._tied(pods.shape), least=least, name=part.name
                 )
-        present = Counter(position for position, _ in copy.inner)
+        present: dict[int, int] = {}
+        for position, _ in copy.inner:
+            present[position] = present.get(position, 0) + 1
         for inner in copy.inner.values():
             yield from self.needs(inner, 1, within)
         for position, child in enumerate(() if restoring else part.parts):
-            yield from self.needs(Copy(child), max(child.min_copies - present[position], 0))
+            yield from self.needs(Copy(child), max(child.min_copies - present.get(position, 0), 0))
 
     def _pin(self, copy: Copy, depth: int, within: Domain | None) -> Domain | None:
         """Of a gang that is split already, where most of it is."""

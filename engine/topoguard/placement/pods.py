@@ -11,7 +11,8 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from topoguard.kube.fields import REST, Json
+from topoguard.kube.fields import Json
+from topoguard.kube.outlines import ALIKE
 from topoguard.placement.access import Access
 from topoguard.placement.affinity import repelled_by
 from topoguard.placement.amounts import (
@@ -150,31 +151,32 @@ def host_ports(spec: Json) -> Iterator[tuple[str, Json]]:
 def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]], marks: Sequence[str] = ()) -> Tenant:
     """`sharing` is by the name of a scheduler. `marks` are the annotations to keep."""
     spec, metadata = pod["spec"], pod["metadata"]
-    if REST in pod:
-        # Without these two, the outlines of many Pods are the same.
-        alike = spec | {"nodeName": None, "affinity": None}, pod["status"], "creationTimestamp" in metadata
-        requests, rest = _known_use(msgspec.json.encode(alike))
+    labels, annotations = metadata.get("labels", {}), metadata.get("annotations", {})
+    if ALIKE in pod:
+        # An outline stays in memory, so there is nothing to gain from sharing its texts.
+        requests, rest = _known_use(pod[ALIKE], "creationTimestamp" in metadata)
+        node, values = spec["nodeName"], tuple(labels.values())
     else:
         requests, rest = _use(spec, pod.get("status"), "creationTimestamp" in metadata)
-    share, devices = None, ()
-    labels, annotations = metadata.get("labels", {}), metadata.get("annotations", {})
-    if rules := sharing.get(spec.get("schedulerName", "")):
+        node, values = _one(str(spec["nodeName"])), _texts(tuple(labels.values()))
+    share, devices, keys = None, (), _one(tuple(labels))
+    if annotations and (rules := sharing.get(spec.get("schedulerName", ""))):
         try:
             share = share_of(annotations, rules)
         except ValueError:
             # Anyone can spoil an annotation of a running pod. That must not break the verdicts of all others.
             share = Share(rules["resource"], 1, WHOLE)
     for each in sharing.values():
-        if named := [value for key, value in labels.items() if key.startswith(each["deviceLabel"])]:
-            devices = tuple(named)
+        if named := _starting_with(each["deviceLabel"], keys):
+            devices = tuple(map(labels.get, named))
             # A pod that is on a shared device with no share of it only reserves it for those that have.
             requests = _listed(tuple(pair for pair in requests if pair[0] != each["resource"]))
-    return Tenant(
-        _one(str(spec["nodeName"])),
+    fields = (
+        node,
         requests,
         _one(str(owners[0].get("name"))) if (owners := metadata.get("ownerReferences")) else "",
-        _one(tuple(labels)),
-        _texts(tuple(labels.values())),
+        keys,
+        values,
         share,
         devices,
         "deletionTimestamp" in metadata,
@@ -186,6 +188,7 @@ def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]], marks: Sequen
         if annotations
         else (),
     )
+    return Tenant._make(fields)
 
 
 def _use(spec: Json, status: Json | None, is_stored: bool) -> _Use:
@@ -203,8 +206,14 @@ def _use(spec: Json, status: Json | None, is_stored: bool) -> _Use:
 
 
 @lru_cache(maxsize=4096)
-def _known_use(arguments: bytes) -> _Use:
-    return _use(*msgspec.json.decode(arguments))
+def _known_use(alike: bytes, is_stored: bool) -> _Use:
+    spec, status = msgspec.json.decode(alike)
+    return _use(spec, status, is_stored)
+
+
+@lru_cache(maxsize=4096)
+def _starting_with(start: str, keys: tuple[str, ...]) -> list[str]:
+    return [key for key in keys if key.startswith(start)]
 
 
 def waiting_pod(pod: Json, marks: Sequence[str]) -> Tenant:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from operator import lt
@@ -265,7 +265,7 @@ class Question:
         """Pods that are gone, or about to be replaced, give back what they hold."""
         return list(self._over_quota(attempt.need.pods, attempt.builder.gone if attempt.room.now else None))
 
-    def _over_quota(self, pods: Counter[Shape], gone: Collection[Key] | None) -> Iterator[Cause]:
+    def _over_quota(self, pods: Mapping[Shape, int], gone: Collection[Key] | None) -> Iterator[Cause]:
         """With None, nothing is in use."""
         label, tenants = self.demand.root.label, self.site.usage().tenants if gone else {}
         freed = None if gone is None else [tenants[key] for key in gone if key in tenants]
@@ -366,9 +366,10 @@ def has_started(copy: Copy, gone: Collection[Key]) -> bool:
     return all(started[i] >= child.min_copies or not _least_pods(child) for i, child in enumerate(part.parts))
 
 
-def _least_pods(part: Part) -> Counter[Shape]:
+def _least_pods(part: Part) -> dict[Shape, int]:
     """Of one copy."""
-    pods = Counter({part.pods.shape: part.pods.least} if part.pods else ())
-    for child in part.parts:
-        pods.update({shape: count * child.min_copies for shape, count in _least_pods(child).items()})
-    return +pods
+    pods = {part.pods.shape: part.pods.least} if part.pods and part.pods.least > 0 else {}
+    for child in (each for each in part.parts if each.min_copies > 0):
+        for shape, count in _least_pods(child).items():
+            pods[shape] = pods.get(shape, 0) + count * child.min_copies
+    return pods

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from topoguard.placement.admission import resource_of
 from topoguard.placement.amounts import IN_PARTS, WHOLE, amounts_of, figure
@@ -15,7 +15,7 @@ from topoguard.placement.site import Site
 
 
 def beyond_queue(
-    label: str, pods: Counter[Shape], quotas: Sequence[Quota], gone: Sequence[Tenant] | None
+    label: str, pods: Mapping[Shape, int], quotas: Sequence[Quota], gone: Sequence[Tenant] | None
 ) -> Iterator[Cause]:
     """Pods that are `gone` give back what they hold. With None, nothing is in use."""
     for quota in (each for each in quotas if each.resource):
@@ -33,7 +33,7 @@ def beyond_queue(
 
 
 def beyond_namespace(
-    label: str, pods: Counter[Shape], site: Site, counted: int | None, may_have_more: bool
+    label: str, pods: Mapping[Shape, int], site: Site, counted: int | None, may_have_more: bool
 ) -> Iterator[Cause]:
     """So many of them are `counted` already, since they exist. With None, nothing is in use.
 
@@ -53,7 +53,7 @@ def beyond_namespace(
             if use is None
             else amounts_of({resource: use.get(key, 0)})[resource]
         )
-        needed = total * max(pods.total() - (counted or 0), 0) // pods.total()
+        needed = total * max((size := sum(pods.values())) - (counted or 0), 0) // size
         if may_have_more and use and needed + used > limit:
             used = max(used - needed, min(used, _running(site, namespace, resource)))
         if needed and needed + used > limit:

@@ -102,14 +102,15 @@ class Room:
         self.placed: list[Placed] = []
         # What a scheduler that places in order found no room for, and the part that it had placed first.
         self.missed: tuple[Need, Need | None] | None = None
+        parts = need.walk()
         names = {resource for shape in need.pods for resource, _ in shape.requests}
-        for summed, _ in (each.yardstick for each in need.walk() if each.yardstick and each.is_summed):
+        for summed, _ in (each.yardstick for each in parts if each.yardstick and each.is_summed):
             names.update(dict(summed.requests))
         for share in (shape.share for shape in need.pods if shape.share):
             names |= {share.resource, share.resource + IN_PARTS}
         self.resources = tuple(sorted(names, key=devices_first))
-        self.trees = list(dict.fromkeys(each.tree for each in need.walk()))
-        self.rivals = {each.exclusive for each in need.walk() if each.exclusive}
+        self.trees = list(dict.fromkeys(each.tree for each in parts))
+        self.rivals = {each.exclusive for each in parts if each.exclusive}
         self._marks: Counter[tuple[Node, Rivals]] = Counter()
         self._gauges: dict[Shape, Gauge] = {}
         self._states: dict[Node, _State] = {}

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import msgspec
@@ -19,7 +19,7 @@ from topoguard.placement.site import Site
 
 PODS = Resource.of("v1", "Pod")
 _COMPOSITES = Resource.of("scheduling.k8s.io/v1alpha3", "CompositePodGroup")
-_IN_SPEC = ("schedulingGroup",)
+_IN_SPEC = ("spec", "schedulingGroup")
 _HASH = "pod-template-hash"
 _MOST_OWNERS = 8
 
@@ -58,20 +58,22 @@ class StoredPods:
     def bound_outline(self, key: Key) -> Json | None:
         return self._world.get(Ref(PODS.kind, *key), self._query) if self._query else None
 
-    def subject_of(self, key: Key) -> Ref | None:
+    def bound_to(self, subjects: Collection[Ref]) -> Iterator[tuple[Key, Json, Ref]]:
+        """The outline of each pod that has one of these, and that."""
+        namespaces = {each.namespace for each in subjects}
+        for pod in (subjects and self._query and self._world(self._query)) or ():
+            if pod["metadata"].get("namespace") in namespaces and (ref := self.subject_of(pod)) in subjects:
+                yield ref_of(pod)[1:], pod, ref
+
+    def subject_of(self, pod: Json) -> Ref:
         """Its record, or else its top. It is worked out once for all that have the same to go by."""
-        if not (pod := self.outline(key)):
-            return None
         metadata = pod["metadata"]
-        maps = metadata.get("labels"), metadata.get("annotations"), *map(pod["spec"].get, _IN_SPEC)
-        marks = [
-            (place, name, each[name])
-            for place, each in enumerate(maps)
-            if type(each) is dict
-            for name in self._telling.intersection(each)
-        ]
-        likeness = msgspec.json.encode([key[0], metadata.get("ownerReferences"), marks])
-        if known := self._subjects.get(likeness):
+        marks = [metadata.get("namespace"), metadata.get("ownerReferences"), value_at(pod, _IN_SPEC)]
+        for field in ("labels", "annotations"):
+            if type(each := metadata.get(field)) is dict:
+                for name in self._telling.intersection(each):
+                    marks += field, name, each[name]
+        if known := self._subjects.get(likeness := msgspec.json.encode(marks)):
             return known
         if (subject := self.record_of(pod) or self.top_of(pod)) is not pod:
             self._subjects[likeness] = ref_of(subject)
@@ -104,7 +106,7 @@ class StoredPods:
     def _named_by(self, pod: Json, kinds: Sequence[Record]) -> Json | None:
         for each in kinds:
             if name := value_at(
-                pod, ("spec" if each.field in _IN_SPEC else "metadata", each.field, each.key)
+                pod, ("spec" if each.field == _IN_SPEC[1] else "metadata", each.field, each.key)
             ):
                 return _named(each.api_version, each.kind, str(name), pod)
         return None
@@ -131,8 +133,8 @@ class StoredPods:
         if (kind := kind_of(named)) == PODS.kind:
             return self.get(ref_of(named)[1:])
         with suppress(Unreadable):
-            resource = Resource.of(named["apiVersion"], named["kind"], scope="Namespaced")
-            return None if kind in self._hidden else self._world.get(ref_of(named), Query(resource))
+            query = _all_of(named["apiVersion"], named["kind"])
+            return None if kind in self._hidden else self._world.get(ref_of(named), query)
         self._hidden.add(kind)
         return None
 
@@ -146,6 +148,11 @@ def scheduler_says(pod: Json) -> str:
         ):
             return str(each.get("message") or each.get("reason") or "PodScheduled is False")
     return ""
+
+
+@lru_cache(maxsize=256)
+def _all_of(api_version: str, kind: str) -> Query:
+    return Query(Resource.of(api_version, kind, scope="Namespaced"))
 
 
 def _named(api_version: str, kind: str, name: str, beside: Json) -> Json:

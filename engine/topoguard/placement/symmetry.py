@@ -18,7 +18,7 @@ class Symmetry:
     def __init__(self, room: Room, need: Need) -> None:
         self._room = room
         self._pins = {each.pin for each in need.walk()}
-        pods = need.pods + Counter(dict(each.yardstick for each in need.walk() if each.yardstick))
+        pods = Counter(need.pods) + Counter(dict(each.yardstick for each in need.walk() if each.yardstick))
         self._lenses = list(dict.fromkeys(room.gauge(shape).lens for shape in pods))
         self._shares = {shape.share for shape in pods if shape.share}
         wants = {shape: tuple(map(shape.wants, room.resources)) for shape in pods}

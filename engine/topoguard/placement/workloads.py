@@ -76,6 +76,8 @@ class Placing:
         self._documents = documents
         # By the record that they name, the Pods that are asked about.
         self._given: dict[Ref, dict[Key, Json]] = {}
+        # Those that have been asked about, with their gangs. Requests cannot be hashed, so it is by their id.
+        self._gangs: dict[int, tuple[Request, list[Json]]] = {}
         with self.reading():
             self.fleet = self.site.usage()
 
@@ -118,11 +120,11 @@ class Placing:
         return groups_of(self.pods, self.site, keys, self.members) if keys else []
 
     def ask_of(self, group: Group, source: Placing | None = None) -> Ask:
-        """`source` is where the group was found, if not here."""
+        """`source` is where the group was found and asked about, if not here."""
         gang, parts = gang_of(group, (source or self).pods, self.site)
         workload, pod = Request("AUDIT", group.subject), next(iter(group.pods.values()))
         record = group.record and (source or self).pods.stored(group.record)
-        for each in group.pods.values():
+        for each in () if source and source.engine.rules is self.engine.rules else group.pods.values():
             for fault in self.engine.rules.shape_findings(each)[:1]:
                 raise CelError(f"cannot read {ref_of(each)}: {fault.message}")
         waiting = {key: pod for key, pod in group.pods.items() if key in self.pods.waiting}
@@ -198,6 +200,7 @@ class Placing:
                 return [self.ask_of(self._group_around(workload, record))]
             if not faults:
                 asks = [self._ask(workload, **each) for each in self._value("questions", workload)]
+                self._gangs[id(workload)] = workload, [each.gang for each in asks]
                 return [each for each in asks if self._speaks(each.gang)]
         except TopoguardError as error:
             faults = [(each.message, (), each.hint) for each in error.problems]
@@ -279,14 +282,19 @@ class Placing:
         return ""
 
     def _pods_of(self, workload: Request) -> Iterator[Key]:
+        for gang in filter(self._speaks, self._gangs_of(workload)):
+            with suppress(CelError):
+                yield from pods_of(self.site, gang, workload.ref.namespace)
+
+    def _gangs_of(self, workload: Request) -> list[Json]:
+        if known := self._gangs.get(id(workload)):
+            return known[1]
         # What is malformed is reported when it is asked about.
         with suppress(CelError):
             if not self.engine.rules.shape_findings(workload.object):
-                gangs = self.engine.compute(
-                    self.engine.rules.libraries[PROVIDED].variables["gangs"], workload
-                )
-                for gang in filter(self._speaks, gangs):
-                    yield from pods_of(self.site, gang, workload.ref.namespace)
+                program = self.engine.rules.libraries[PROVIDED].variables["gangs"]
+                return list(self.engine.compute(program, workload))
+        return []
 
     def _optional(self, name: str, request: Request) -> Any:
         """None if it is from a copy of the library that lacks it, or if it cannot be told."""

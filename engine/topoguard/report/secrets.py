@@ -17,18 +17,23 @@ def conceal(entries: Iterable[Entry], documents: Sequence[Document]) -> None:
     stored = (each.value for each in documents if speaking and each.outline["kind"] == "Secret")
     common = Masker(secrets_in(list(stored)))
     rendered: dict[str, set[str]] = {}
+    # Both sides of a plan are mostly about the same objects.
+    by_identity: dict[tuple[int, ...], set[str]] = {}
     # To mask a condition that another object shows in full would hide nothing. An audit may show only some.
     public: set[Condition] = set()
     for entry in speaking:
         result, said = entry.result, entry.result.conditions
         if not result.findings and public.issuperset(said):
             continue
-        own = secrets_in([result.request.object, result.request.old_object])
+        objects = result.request.object, result.request.old_object
+        if (identity := tuple(map(id, objects))) not in by_identity:
+            by_identity[identity] = secrets_in(list(objects))
+        own = by_identity[identity]
         if document := entry.document:
             key = document.source.rendered_by
             if key not in rendered:
                 rendered[key] = document.source.secrets()
-            own |= rendered[key]
+            own = own | rendered[key]
         for mask in (common, Masker(own)):
             for each in result.findings:
                 each.message, each.hint = mask(each.message), mask(each.hint)

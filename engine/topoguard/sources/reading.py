@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-import gc
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from topoguard.garbage import no_collections
 from topoguard.problems import Location, Notice, TopoguardError
 from topoguard.regexes import regex
 from topoguard.sources import foreign_files
@@ -67,21 +66,6 @@ def read_manifests(
             (repository or _repository(listing, paths, reading, manifests)).render(progress)
     manifests.place(reading.namespace)
     return manifests
-
-
-@contextmanager
-def no_collections() -> Iterator[None]:
-    """Nothing that is read is garbage, and looking for some is much of the cost of a large cluster."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if collecting:
-            if not gc.get_freeze_count():  # These two make it all old, so the next collection is short.
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()
 
 
 def _repository(listing: Listing, paths: Sequence[str], reading: Reading, manifests: Manifests) -> Repository:

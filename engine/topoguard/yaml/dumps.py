@@ -10,7 +10,7 @@ import msgspec
 import orjson
 
 from topoguard.kube.fields import REST, Json, drop_managed_fields
-from topoguard.kube.outlines import outline_of
+from topoguard.kube.outlines import outliner
 from topoguard.problems import Problem, TopoguardError
 from topoguard.yaml.json_values import json_item_spans, read_json
 from topoguard.yaml.source import Source
@@ -29,7 +29,7 @@ class _List(msgspec.Struct, forbid_unknown_fields=True, rename="camel"):
     metadata: msgspec.Raw = _NULL
 
 
-class _Unusual(Exception):
+class _Unusual(ValueError):
     pass
 
 
@@ -55,21 +55,27 @@ class Dump:
         self._innermost: list[Any] = [None]
         self._padded = reduce(lambda inner, _: [inner], range(_PADDING), self._innermost)
         self.value: Json = _read(msgspec.json.encode(written), depth=0)
-        self.value["items"] = list(
-            map(self._outline if source.outlines else self._item, range(len(self._items)))
-        )
+        positions = range(len(self._items))
+        self.value["items"] = self._outlines() if source.outlines else list(map(self._item, positions))
 
     def spans(self) -> list[tuple[int, int]]:
         text = self._source.text
         lengths = [len(each) if text.isascii() else len(str(each, "utf-8")) for each in self._items]
         return json_item_spans(text, 0, lengths)
 
-    def _outline(self, index: int) -> Any:
-        pod = outline_of(self._items[index])
-        if not (pod and "kind" in pod and "apiVersion" in pod and self._is_usual(pod)):
-            return self._item(index)
-        pod[REST] = partial(Dump._rest, self, index)
-        return pod
+    def _outlines(self) -> list[Any]:
+        found, rest = list(map(outliner(self._part), self._items)), self._rest
+        for index, pod in enumerate(found):
+            if pod and "kind" in pod and "apiVersion" in pod:
+                pod[REST] = partial(rest, index)
+            else:
+                found[index] = self._item(index)
+        return found
+
+    def _part(self, data: bytes) -> Any:
+        if (value := _value(data)) is None or not self._is_usual([[value]]):
+            raise _Unusual
+        return value
 
     def _rest(self, index: int) -> Any:
         """Its syntax was checked with the List's, but not the size of its numbers or its depth."""

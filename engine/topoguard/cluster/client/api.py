@@ -18,7 +18,7 @@ import orjson
 from topoguard.cluster.client.connection import ApiError, Connection, tolerating
 from topoguard.kube.fields import REST, Json, drop_managed_fields
 from topoguard.kube.kinds import Query, Ref, Resource, ref_of
-from topoguard.kube.outlines import outline_of
+from topoguard.kube.outlines import outliner
 
 T = TypeVar("T")
 # Small enough that parsing one page does not hold up admission.
@@ -125,6 +125,7 @@ class Api:
         """Pods, in one answer from the API server's cache. From etcd they cost it far more."""
         path, params = endpoint.path(query.namespace), {"resourceVersion": "0", **_selector(query)}
         data = await _patiently(lambda: self._download(path, params))
+        outline_of = outliner(orjson.loads)
 
         def read(item: msgspec.Raw) -> Json:
             return endpoint.tidy(orjson.loads(memoryview(item)))

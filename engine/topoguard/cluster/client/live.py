@@ -11,10 +11,10 @@ from typing import Any, Self, TypeVar
 from topoguard.cluster.client.api import Api, Endpoint
 from topoguard.cluster.client.connection import ApiError, Connection, tolerating
 from topoguard.core.results import Forbidden, Unreadable
+from topoguard.garbage import no_collections
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Kind, Query, Ref, Resource, ref_of
 from topoguard.problems import TopoguardError
-from topoguard.sources.reading import no_collections
 
 T = TypeVar("T")
 # Each page costs the server more the more objects are left after it, so small ones add up.

@@ -32,7 +32,7 @@ def partial_start(ask: Ask) -> Iterator[Fault]:
         assert need.shape
         add(held, need.shape.requests, pods)
         started += pods
-    wanted = len(running) + rest.need.pods.total()
+    wanted = len(running) + rest.need.size
     if not 0 < started < wanted:
         return
     some = f"{started} of its {counted(wanted, 'pod')}"

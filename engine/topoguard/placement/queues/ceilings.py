@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from functools import cached_property
 
 from topoguard.core.tables import Key
@@ -38,7 +38,7 @@ class Seat:
     def faults(self) -> list[str]:
         return [each.fault for each in self._accounts.accounts.chain(self.account) if each.fault]
 
-    def usage(self, pods: Counter[Shape]) -> Counter[Pair]:
+    def usage(self, pods: Mapping[Shape, int]) -> Counter[Pair]:
         resources = {resource for _, resource in self._accounts.accounts[self.account].allowances}
         amounts = {
             name: sum(shape.wants(name) * count for shape, count in pods.items()) for name in resources
@@ -58,7 +58,7 @@ class Seat:
                 )
         return balance
 
-    def beyond(self, label: str, pods: Counter[Shape], gone: Collection[Key] | None) -> Iterator[Cause]:
+    def beyond(self, label: str, pods: Mapping[Shape, int], gone: Collection[Key] | None) -> Iterator[Cause]:
         balance, told = self.balance(gone), set()
         for (kind, resource), amount in sorted(
             self.usage(pods).items(),

@@ -67,7 +67,7 @@ class DividedSeat(Seat):
             hint = f"use one of its children, such as {min(children)}"
             yield Cause(f"{label} has child queues, and so takes no workloads", hint, "", "queue")
 
-    def usage(self, pods: Counter[Shape]) -> Counter[Pair]:
+    def usage(self, pods: Mapping[Shape, int]) -> Counter[Pair]:
         """What comes through a claim is not charged."""
         usage: Counter[Pair] = Counter()
         for shape, count in pods.items():
@@ -76,7 +76,7 @@ class DividedSeat(Seat):
                     usage[ALL, unit_of(name)] += shape.wants(unit_of(name)) * count
         return usage
 
-    def beyond(self, label: str, pods: Counter[Shape], gone: Collection[Key] | None) -> Iterator[Cause]:
+    def beyond(self, label: str, pods: Mapping[Shape, int], gone: Collection[Key] | None) -> Iterator[Cause]:
         """Only the first resource that is short is named."""
         balance, now, usage = self.balance(gone), gone is not None, self.usage(pods)
         causes: list[Cause] = []

@@ -96,7 +96,7 @@ class Clearing:
         start = Plan(self._tasks(self._need, self._need.tree.cluster, None), frozenset(), 0, {})
         queue, order = [(0, 0.0, 0, start)], count(1)
         # However large the gang, there are the steps to finish one plan.
-        overdraft = _STEPS_PER_POD * self._need.pods.total()
+        overdraft = _STEPS_PER_POD * self._need.size
         while queue and self.steps > 0:
             detours, floor, _, plan = heapq.heappop(queue)
             if floor < self.ceiling and plan.task and plan.task.need.shape:

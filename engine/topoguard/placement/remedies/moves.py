@@ -132,7 +132,7 @@ class Moves:
         return self._tried[key]
 
     def _charge(self) -> None:
-        size = self._need.tree.cluster.size // _NODES_PER_STEP + self._need.pods.total()
+        size = self._need.tree.cluster.size // _NODES_PER_STEP + self._need.size
         self._clearing.steps -= _STEPS_PER_TRY + size
 
     def _repaired(self, plan: Plan) -> Steps[Plan | None]:
