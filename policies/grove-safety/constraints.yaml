@@ -42,8 +42,8 @@ spec:
       description: The keys in those places, without the right spelling where it belongs.
       expression: |
         constraintLike((object.spec.keys() +
-          ([object.spec.template] + workload.members.map(member, member.written))
-            .map(fields, fields.keys()).flatten().distinct().filter(key, key != 'topologyConstraint') +
+          (object.spec.template.keys() + workload.members.map(member, member.written.keys()).flatten())
+            .distinct().filter(key, key != 'topologyConstraint') +
           workload.cliques.map(clique, clique.written.spec.keys() + clique.pod.keys()).flatten()).distinct())
     - name: strays
       expression: |

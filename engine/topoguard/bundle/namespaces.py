@@ -197,11 +197,16 @@ class Namespace:
     @property
     def environment(self) -> Environment:
         if self._environment is None:
+            variables = {
+                f"{root}.{name}": each
+                for root, names in self.roots.items()
+                for name, each in names.variables.items()
+            }
             self._environment = Environment(
                 _NAMES,
                 fields={root: [*names.variables, *names.inputs] for root, names in self.roots.items()},
                 functions=[*self._hosts, *(function for _, function in self.functions.values())],
-                keys=self.roots,
+                keys={**variables, **self.roots},
                 cache=self._cache,
             )
         return self._environment

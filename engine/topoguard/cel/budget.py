@@ -12,7 +12,7 @@ DEFAULT_BUDGET = 10_000_000
 SHORT_TEXT = 256
 
 
-class Scope(dict[str, Any]):
+class Scope(dict[Any, Any]):
     """The bindings of an evaluation, and the fuel that it has left."""
 
     __slots__ = ("fuel",)

@@ -45,7 +45,7 @@ class Declarations:
     """`names` are the declared names (None allows any), and `fields` lists the only fields of some.
 
     A name in `keys` is looked up in the scope under its key, so one name can mean another thing in each
-    program that shares that scope.
+    program that shares that scope. So is a `name.field` there, which then takes one step.
     """
 
     def __init__(

@@ -6,7 +6,7 @@ import math
 from collections.abc import Collection
 from typing import Any, NoReturn
 
-from topoguard.cel.budget import SHORT_TEXT, Scope, spend
+from topoguard.cel.budget import SHORT_TEXT, Scope, exhausted, spend
 from topoguard.cel.values import (
     ABSENT,
     NUMBERS,
@@ -34,9 +34,10 @@ def _number_type(scope: Scope, left: Any, right: Any) -> Any:
 
 def add(scope: Scope, left: Any, right: Any) -> Any:
     kind = type(left)
-    if kind is type(right) and (kind is str or kind is bytes):
-        spend(scope, 12 + ((len(left) + len(right)) >> 2))
-        return left + right
+    if kind is type(right) and (kind is str or kind is list or kind is bytes):
+        size = len(left) + len(right)
+        scope.fuel -= 12 + (size if kind is list else size >> 2)
+        return left + right if scope.fuel >= 0 else exhausted()
     if isinstance(left, list) and isinstance(right, list):
         spend(scope, 12 + len(left) + len(right))
         return left + right

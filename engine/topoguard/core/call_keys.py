@@ -9,13 +9,21 @@ from typing import Any
 from topoguard.cel import Optional, Scope, to_json
 from topoguard.cel.budget import SHORT_TEXT, spend
 
+_TEXTS = {str}
+
 
 def key_of(scope: Scope, arguments: tuple[Any, ...]) -> Hashable:
     """The same for the same values, and paid for as it is made."""
+    key: list[Hashable] = []
     for each in arguments:
-        if type(each) is not str or len(each) >= SHORT_TEXT:
+        if type(each) is str and len(each) < SHORT_TEXT:
+            key.append(each)
+        elif type(each) is list and set(map(type, each)) <= _TEXTS:
+            spend(scope, 2 * (len(each) + sum(map(len, each))))
+            key.append(tuple(each))
+        else:
             return bytes(_Writer(scope, arguments).meter.written)
-    return arguments
+    return tuple(key)
 
 
 def plain(scope: Scope, value: Any) -> Any:

@@ -110,6 +110,8 @@ class Preparer:
 
 def unsaid(refusals: Sequence[Finding], findings: Sequence[Finding]) -> list[Finding]:
     """Those that no finding covers: a rule has better words for the fault, and its own exceptions."""
+    if not refusals:
+        return []
     places = {each.field_path for each in findings}
     denied = [each.field_path for each in findings if each.severity == "error"]
     holding = {path[:length] for path in denied for length in range(1, len(path) + 1)}

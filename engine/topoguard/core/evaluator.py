@@ -67,7 +67,10 @@ class Evaluator:
         if request.policy:
             return [each for each in self.rules.policies if each.standalone and each.name == request.policy]
         resource = self.view.resource(request.subject)
-        return [policy for policy in self._candidates(resource) if policy.selects(request, resource)]
+        candidates = self._candidates(resource)
+        if request.review and request.review.get("subResource"):
+            return [each for each in candidates if each.selects(request, resource)]
+        return [each for each in candidates if each.goes_by_kind or each.selects(request, resource)]
 
     def evaluate(
         self, request: Request, today: date | None, desires: bool = False, traced: Collection[Program] = ()
@@ -76,7 +79,9 @@ class Evaluator:
         policies = self.policies_for(request)
         shaped = any(policy.assumes_shapes for policy in policies)
         prepared = self.view.preparer.prepared(request) if policies else request
-        outcomes = self._outcomes.of(prepared.object) if policies and prepared.object and not traced else {}
+        # A new object in a file is judged only once.
+        recurs = policies and not (traced or (desires and request.operation == "CREATE"))
+        outcomes = self._outcomes.of(prepared.object) if recurs and prepared.object else {}
         # Most objects pass this one walk, which spares them the two that say what is wrong.
         is_exact = bool(policies) and self.rules.fits_exactly(prepared.object, outcomes)
         malformed = self.rules.shape_findings(prepared.object) if shaped and not is_exact else []

@@ -5,7 +5,6 @@ from __future__ import annotations
 import json
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from functools import partial
-from operator import attrgetter
 from typing import Any, Protocol
 
 from topoguard.cel import DEFAULT_BUDGET, CelError, Program, Scope, to_json, type_name
@@ -21,7 +20,6 @@ from topoguard.kube.kinds import Resource
 
 # Work in proportion to an input is honest, so listing one raises the budget by this much per object.
 _FUEL_PER_OBJECT = 400
-_IS_SHARED = attrgetter("shared")
 # Literal text, and the expressions that were written as ${...} within it.
 Template = Sequence[str | Program]
 
@@ -31,6 +29,8 @@ class Surroundings(Protocol):
 
     params: Mapping[str, Any]
     is_cluster: bool
+    # The variables that have turned out to depend on nothing but parameters.
+    constants: dict[Any, Any]
 
     def table(self, declared: Input, resource: Resource | None = None) -> Table: ...
     def load(self, table: Table) -> None: ...
@@ -41,30 +41,53 @@ class Surroundings(Protocol):
 
 
 class Frame(Scope):
-    """`budget` is what each rule or variable may spend."""
+    """`budget` is what each rule or variable may spend. A variable is kept under its Definition."""
 
-    __slots__ = ("budget", "credited", "known", "outcomes", "reads", "request", "trace", "view")
+    __slots__ = ("_failed", "_is_used", "budget", "credited", "outcomes", "reads", "request", "trace", "view")
 
     def __init__(self, view: Surroundings, request: Request, trace: Trace | None = None) -> None:
-        super().__init__({"params": view.params, "object": request.object, "oldObject": request.old_object})
+        if not trace:
+            self.update(view.constants)
+        self["params"], self["object"], self["oldObject"] = view.params, request.object, request.old_object
         self.view, self.request, self.trace = view, request, trace
         self.reads = Reads()
-        self.known: dict[Definition, Any] = {}
         self.outcomes: Outcomes = {}
-        self.budget = DEFAULT_BUDGET
+        self.fuel = self.budget = DEFAULT_BUDGET
         # The inputs whose size has been added to the budget.
         self.credited: tuple[Table, ...] = ()
+        self._failed: dict[Definition, CelError] = {}
+        # Whether it holds anything that was worked out from the request.
+        self._is_used = False
 
     def __missing__(self, key: Any) -> Any:
-        if type(key) is Names:
-            value: Any = _Members(key.inputs)
-            value.frame, value.definitions = self, key.variables
-        elif key == "request":
-            value = self.request.as_review(self.view.resource)
+        """A variable is computed when it is first read."""
+        if type(key) is not Definition:
+            value = self._named(key)
+        elif key.shared:
+            value = self.shared(key)
+        elif key in self._failed:
+            raise self._failed[key].with_traceback(None)
         else:
-            raise KeyError(key)
+            # On a budget of its own: a runaway then costs once, not once per reader.
+            spent, self.fuel, self._is_used = self.budget - self.fuel, self.budget, True
+            try:
+                value = self.run(key.program) if self.trace else key.program.run(self)
+            except CelError as error:
+                self._failed[key] = error
+                raise
+            finally:
+                self.fuel = self.budget - spent
         self[key] = value
         return value
+
+    def _named(self, key: Any) -> Any:
+        if type(key) is Names:
+            members = _Members(key.inputs)
+            members.frame, members.definitions = self, key.variables
+            return members
+        if key == "request":
+            return self.request.as_review(self.view.resource)
+        raise KeyError(key)
 
     def __enter__(self) -> Frame:
         return self
@@ -74,14 +97,13 @@ class Frame(Scope):
             self.trace.names = {name: value for name, value in self.items() if isinstance(name, str)}
         # Variables point back here; left to the cycle collector, they would cause long pauses.
         self.clear()
-        self.known.clear()
+        self._failed.clear()
 
     def turn_to(self, obj: Json) -> None:
         """Of a frame for projections, which read nothing else of a request. Shared variables stay."""
-        if not all(map(_IS_SHARED, self.known)):
-            self.clear()
-            self.known.clear()
-            self["params"] = self.view.params
+        if self._is_used:
+            self.__exit__()
+            self["params"], self._is_used = self.view.params, False
         self["object"] = obj
 
     def about(self, request: Request, traced: bool = True) -> Frame:
@@ -115,6 +137,8 @@ class Frame(Scope):
             self.fuel -= memo.cost
         if memo.keys or arguments:
             self.reads.memos.add(memo)
+        elif not isinstance(memo.value, CelError):
+            self.view.constants[definition] = memo.value
         if self.trace and definition.program in self.trace.wanted:
             _note(self, definition.program, arguments, memo.value, memo.keys)
         return _unless_error(memo.value)
@@ -210,30 +234,14 @@ def _note(
 
 
 class _Members(dict[str, Any]):
-    """What a Names holds in one frame. A variable is computed when it is first read."""
+    """What a Names holds in one frame."""
 
     __slots__ = ("definitions", "frame")
     definitions: dict[str, Definition]
     frame: Frame
 
     def __missing__(self, name: str) -> Any:
-        definition, frame = self.definitions[name], self.frame
-        if definition.shared:
-            value = frame.known[definition] = frame.shared(definition)
-        elif definition in frame.known:
-            value = _unless_error(frame.known[definition])
-        else:
-            # On a budget of its own: a runaway then costs once, not once per reader.
-            spent, frame.fuel = frame.budget - frame.fuel, frame.budget
-            try:
-                program = definition.program
-                value = frame.known[definition] = frame.run(program) if frame.trace else program.run(frame)
-            except CelError as error:
-                frame.known[definition] = error
-                raise
-            finally:
-                frame.fuel = frame.budget - spent
-        self[name] = value
+        value = self[name] = self.frame[self.definitions[name]]
         return value
 
 

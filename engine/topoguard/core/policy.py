@@ -35,8 +35,8 @@ class NativePolicy(Policy):
         return {resource.kind for resource in self.resources}
 
     @cached_property
-    def _is_narrowed(self) -> bool:
-        return any(resource.only for resource in self.resources)
+    def goes_by_kind(self) -> bool:
+        return bool(self.resources) and not any(resource.only for resource in self.resources)
 
     @cached_property
     def _due(self) -> dict[Operation, list[Rule]]:
@@ -50,7 +50,7 @@ class NativePolicy(Policy):
     def selects(self, request: Request, resource: Resource) -> bool:
         if resource.kind not in self._kinds or (request.review and request.review.get("subResource")):
             return False
-        return not self._is_narrowed or any(each.covers(request.subject) for each in self.resources)
+        return self.goes_by_kind or any(each.covers(request.subject) for each in self.resources)
 
     def audited(self, in_view: Iterable[Resource]) -> Iterable[Resource]:
         return self.resources
@@ -73,7 +73,7 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
             if outcomes[rule]:
                 result.passed.append(rule.id)
             continue
-        scope.refuel()
+        scope.fuel = scope.budget
         findings: list[Finding] = []
         if rule.reads_requester and result.request.operation == "AUDIT":
             result.skipped.append(Skip(rule.id, NO_REQUESTER))
@@ -92,9 +92,11 @@ def run_rules(policy: Policy, rules: Iterable[Rule], scope: Frame, result: Resul
             if not rule.for_each:
                 if not scope.holds(rule.expression):
                     findings.append(_finding(policy, rule, scope))
-            elif (items := scope.runner(rule.for_each)(scope)) != []:
-                for _, finding in _failures(policy, rule, scope, items):
-                    findings.append(finding)
+            elif (items := scope.run(rule.for_each) if scope.trace else rule.for_each.run(scope)) != []:
+                test = scope.runner(rule.expression)
+                for item in _listed(items):
+                    if (value := test(scope, item)) is not True and not truth(value):
+                        findings.append(_finding(policy, rule, scope, item))
         except CelError as error:
             findings.append(policy.broken(rule.id, rule.locate, error, rule.severity))
         if not findings:
@@ -113,18 +115,15 @@ def failures_from(policy: Policy, rule: Rule, scope: Frame, start: int) -> Itera
     with suppress(CelError):
         applies = scope.all_hold(policy.match_conditions) and (not rule.when or scope.holds(rule.when))
         if applies and not (rule.skip_when and scope.holds(rule.skip_when)):
-            yield from _failures(policy, rule, scope, scope.run(rule.for_each), start)
+            for position, item in enumerate(islice(_listed(scope.run(rule.for_each)), start, None), start):
+                if not truth(scope.run(rule.expression, item)):
+                    yield position, _finding(policy, rule, scope, item)
 
 
-def _failures(
-    policy: Policy, rule: Rule, scope: Frame, items: Any, start: int = 0
-) -> Iterator[tuple[int, Finding]]:
+def _listed(items: Any) -> Iterable[Any]:
     if not isinstance(items, (list, dict)):
         raise CelError(f"forEach must give a list or a map, not {type_name(items)}")
-    test = scope.runner(rule.expression)
-    for position, item in enumerate(islice(items, start, None), start):
-        if (value := test(scope, item)) is not True and not truth(value):
-            yield position, _finding(policy, rule, scope, item)
+    return items
 
 
 def _finding(policy: Policy, rule: Rule, scope: Frame, *item: Any) -> Finding:

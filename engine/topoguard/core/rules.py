@@ -136,7 +136,12 @@ class Policy(ABC):
         """The kinds that its patterns could name, for when no API server tells."""
         return {}
 
-    @property
+    @cached_property
+    def goes_by_kind(self) -> bool:
+        """Whether it selects every request about the kinds that it names, but for subresources."""
+        return False
+
+    @cached_property
     def reconciles(self) -> bool:
         return bool(self.conditions or self.outputs)
 

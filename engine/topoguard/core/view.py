@@ -38,6 +38,7 @@ class View:
         self.supposed: dict[Ref, Json] = {}
         # The kinds that optional inputs had no right to read.
         self.withheld: set[Kind] = set()
+        self.constants: dict[Any, Any] = {}
         self._displaced: dict[tuple[Table, Key], Row | None] = {}
         self._rules, self._world = rules, world
         self.preparer = Preparer(rules, world, self.resource)

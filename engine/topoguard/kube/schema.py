@@ -7,6 +7,7 @@ from dataclasses import field, replace
 from typing import Any, NamedTuple
 
 from topoguard.kube.fields import FieldPath, Json
+from topoguard.kube.fitting import test_of
 from topoguard.records import record
 
 NULL = type(None)
@@ -70,33 +71,7 @@ class Schema:
 
     def fits(self, value: Any, strictly: bool = False) -> bool:
         """Whether types and required fields are right, and with `strictly` no field is unknown."""
-        return type(value) in self.types and self._parts_fit(value, strictly)
-
-    def _parts_fit(self, value: Any, strictly: bool) -> bool:
-        # Every review passes through here, so a string is judged without a call of its own.
-        if type(value) is dict and (fields := self.fields):
-            for key in value:
-                if key in fields:
-                    schema, kind = fields[key], type(child := value[key])
-                    if kind not in schema.types or (
-                        (kind is not str or schema.check) and not schema._parts_fit(child, strictly)
-                    ):
-                        return False
-                elif strictly and self.closed:
-                    return False
-            for key in self.required:
-                if key not in value:
-                    return False
-        elif (each := self.each) and value:
-            for child in value.values() if type(value) is dict else value:
-                kind = type(child)
-                if kind not in each.types or (
-                    (kind is not str or each.check) and not each._parts_fit(child, strictly)
-                ):
-                    return False
-        elif strictly and self.closed and value:
-            return False
-        return not self.check or value is None or self.check(value)
+        return test_of(self, strictly)(value)
 
     def defaulted(self, value: Any) -> Any:
         """A copy as a server would hold it, except that unknown fields stay."""

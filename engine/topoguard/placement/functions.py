@@ -47,10 +47,10 @@ def _literally(text: str) -> str:
 def _mentions(value: Any, words: list[str]) -> bool:
     """In its text as JSON."""
     try:
-        text = orjson.dumps(value, str).decode()
+        text = orjson.dumps(value, str)
     except orjson.JSONEncodeError:  # The option takes twice as long, and no manifest needs it.
-        text = orjson.dumps(value, str, orjson.OPT_NON_STR_KEYS).decode()
-    return any(map(text.__contains__, words))
+        text = orjson.dumps(value, str, orjson.OPT_NON_STR_KEYS)
+    return any(map(text.__contains__, map(str.encode, words)))
 
 
 def _on_site(name: str, call: str, arity: int, optional: int = 0) -> Function:

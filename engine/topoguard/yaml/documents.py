@@ -238,7 +238,8 @@ def read_pieces(source: Source, dialect: Dialect) -> Iterator[Piece | Problem]:
             return [_problem(source, error, start, end)]
 
     start = 0
-    for separator in (*filter(None, [_FIRST_SEPARATOR.match(text)]), *_SEPARATOR.finditer(text), None):
+    separators = [_FIRST_SEPARATOR.match(text), *_SEPARATOR.finditer(text)] if "---" in text else ()
+    for separator in (*filter(None, separators), None):
         end = text.rfind("\n", 0, separator.start(1)) + 1 if separator else len(text)
         start += text.startswith("\ufeff", start)  # Left behind by joining files.
         for each in read(start, end) if start < end else ():

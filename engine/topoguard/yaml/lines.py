@@ -9,8 +9,9 @@ from __future__ import annotations
 import json
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Iterator
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import chain
 from typing import Any
 
@@ -30,9 +31,16 @@ _OWN_DEPTH = MAX_DEPTH // 2
 _BLOCK_SIZE = 1 << 20
 _MAX_REMEMBERED = 50_000
 
+# What a line adds: an entry to a map or a list, or the first of a new one; more of a scalar; or nothing.
+_KEY, _FIRST_KEY, _ITEM, _FIRST_ITEM, _MORE, _BLANK = range(6)
+
 # The dash's column or -1, the key's column, the key or None, and the value. Empty for a blank or a comment.
 _Line = tuple[Any, ...]
-_remembered: dict[Dialect, dict[str, _Line]] = {}
+# The column of each open collection, and whether it is a list; and the last value, if it is _BELOW or None.
+_Place = tuple[tuple[tuple[int, bool], ...], object]
+# What it adds, at which depth, its key and value, whether it follows a null; the next place, and its steps.
+_Step = tuple[int, int, Any, Any, bool, _Place, dict[str, "_Step"]]
+_START: _Place = (((-1, False),), _BELOW)
 
 
 class Doubt(Exception):
@@ -41,12 +49,12 @@ class Doubt(Exception):
 
 def read_lines(text: str, start: int, end: int, dialect: Dialect) -> Any:
     """What YamlReader gives for `text[start:end]`, or raises Doubt."""
-    known = _remembered.setdefault(dialect, {})
+    known = _known(dialect)
+    place, steps = _START, known.steps[_START]
     root: list[Any] = [None]
-    node: Any = root  # The innermost collection, with its entries at `column` and the latest at `slot`.
+    nodes: dict[int, Any] = {}  # The open collections, by depth.
+    node: Any = root  # The one that has the latest value, at `slot`.
     slot: Any = 0
-    column, in_list, value = -1, False, _BELOW
-    outer: list[tuple[Any, int, bool]] = []
     nulls = []
     held: list[str] = []  # The lines of a hard value.
     previous = margin = ""
@@ -58,65 +66,92 @@ def read_lines(text: str, start: int, end: int, dialect: Dialect) -> Any:
                 continue
             node[slot] = json.loads(_hard_value("\n".join(held) + "\n", dialect))
             held, previous = [], ""
-        parts = known.get(line)
-        if parts is None:
-            if len(known) > _MAX_REMEMBERED:
-                known.clear()
-            parts = known[line] = _split(line, dialect)
-        if not parts:
+        adds, depth, key, value, follows_null, place, steps = steps.get(line) or known.step(place, line)
+        if follows_null:
+            nulls.append((node, slot))
+        if not adds:
+            if key in (node := nodes[depth]):
+                raise Doubt
+        elif adds == _FIRST_KEY:
+            node[slot] = node = nodes[depth] = {}
+        elif adds <= _FIRST_ITEM:
+            if adds == _FIRST_ITEM:
+                node[slot] = nodes[depth] = []
+            if key is None:
+                (node := nodes[depth]).append(None)
+                key = -1
+            else:
+                nodes[depth + 1] = node = {}
+                nodes[depth].append(node)
+        elif adds == _BLANK:
             previous = ""
             continue
-        dash, key_column, key, next_value = parts
-        is_item = dash >= 0
-        indent = dash if is_item else key_column
-
-        if value is _BELOW and (indent > column or (indent == column and is_item and not in_list)):
-            if not is_item and key is None:
-                raise Doubt
-            outer.append((node, column, in_list))
-            node[slot] = [] if is_item else {}
-            node = node[slot]
-            column, in_list = indent, is_item
-            if len(outer) >= _OWN_DEPTH:
-                raise Doubt
-        elif indent > column:  # A scalar goes on.
-            if not previous:
-                raise Doubt
-            held, margin = [previous, line], " " * (column + 1)
+        elif previous:
+            held, margin = [previous, line], _margin(place)
             continue
         else:
-            if (value is _BELOW or value is None) and not in_list:
-                nulls.append((node, slot))
-            while indent < column or (in_list and not is_item):
-                node, column, in_list = outer.pop()
-            if indent != column or in_list != is_item:
-                raise Doubt
-
-        value, previous = next_value, line
-        if is_item:
-            slot = len(node)
-            node.append(None)
-            if key is not None:
-                outer.append((node, column, True))
-                node[slot] = {}
-                node = node[slot]
-                column, in_list = key_column, False
-        if not in_list:
-            if key is None or key in node:
-                raise Doubt
-            slot = key
+            raise Doubt
+        node[key], slot, previous = value, key, line
         if value is _HARD:
-            held, margin = [line], " " * (column + 1)
-        node[slot] = None if value is _BELOW else value
+            held, margin = [line], _margin(place)
 
     if held:
         node[slot] = json.loads(_hard_value("\n".join(held), dialect))
-    if node is not root and not in_list:
+    if type(node) is dict:
         nulls.append((node, slot))
     for mapping, key in nulls if dialect.drops_nulls else ():
         if mapping[key] is None:
             del mapping[key]
     return root[0]
+
+
+class _Known:
+    """What each line does in each place. It is worked out when the two first meet."""
+
+    def __init__(self, dialect: Dialect) -> None:
+        self._dialect, self._count = dialect, 0
+        self.steps: defaultdict[_Place, dict[str, _Step]] = defaultdict(dict)
+
+    def step(self, place: _Place, line: str) -> _Step:
+        self._count += 1
+        if self._count > _MAX_REMEMBERED:
+            forgotten, self.steps, self._count = self.steps, defaultdict(dict), 0
+            for each in list(forgotten.values()):
+                each.clear()  # They refer to each other.
+        step = self.steps[place][line] = self._work_out(place, _split(line, self._dialect))
+        return step
+
+    def _work_out(self, place: _Place, parts: _Line) -> _Step:
+        if not parts:
+            return _BLANK, 0, None, None, False, place, self.steps[place]
+        (levels, last), (dash, key_column, key, value) = place, parts
+        (column, in_list), is_item = levels[-1], dash >= 0
+        indent = dash if is_item else key_column
+        opens = last is _BELOW and (indent > column or (indent == column and is_item and not in_list))
+        follows_null = not opens and not in_list and last is not True
+        if opens:
+            levels += ((indent, is_item),)
+        elif indent > column:
+            return _MORE, 0, None, None, False, place, self.steps[place]
+        while indent < levels[-1][0] or (levels[-1][1] and not is_item):
+            levels = levels[:-1]
+        depth = len(levels)
+        if levels[-1] != (indent, is_item) or depth > _OWN_DEPTH or (key is None and not is_item):
+            raise Doubt
+        if is_item and key is not None:
+            levels += ((key_column, False),)
+        after = levels, value if value is None or value is _BELOW else True
+        adds = (_ITEM if is_item else _KEY) + opens
+        return adds, depth, key, None if value is _BELOW else value, follows_null, after, self.steps[after]
+
+
+_known = cache(_Known)
+
+
+def _margin(place: _Place) -> str:
+    """What the lines start with that go on with the latest value."""
+    column, _ = place[0][-1]
+    return " " * (column + 1)
 
 
 def _blocks(text: str, start: int, end: int) -> Iterator[list[str]]:
@@ -125,7 +160,8 @@ def _blocks(text: str, start: int, end: int) -> Iterator[list[str]]:
         stop = text.find("\n", start + _BLOCK_SIZE, end)
         if stop < 0:
             stop = end
-        lines = text[start : min(stop + 1, end)].replace("\r\n", "\n").split("\n")
+        block = text[start : min(stop + 1, end)]
+        lines = (block.replace("\r\n", "\n") if "\r" in block else block).split("\n")
         yield lines if stop == end else lines[:-1]
         start = stop + 1
 

@@ -48,7 +48,7 @@ class Dialect:
         words = _WORDS if self.strict else _KUBECTL_WORDS
         if text in words:
             return words[text]
-        if text[0] not in "+-.0123456789":
+        if text[0] not in "+-.0123456789" or text[-1] in "imGM":  # Those end a quantity, and no number.
             return text
         if _NOT_FINITE.fullmatch(text):
             raise ValueError(f"{text} is not a number that JSON can hold")

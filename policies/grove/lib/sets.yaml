@@ -158,5 +158,6 @@ spec:
     - name: queues
       description: The distinct KAI queues that the set and its cliques name.
       expression: |
-        ([queueOf(object.metadata)] + object.spec.template.cliques.map(clique, queueOf(clique)))
+        ([queueOf(object.metadata)] + object.spec.template.cliques.map(clique,
+          has(clique.labels) || has(clique.annotations), queueOf(clique)))
           .filter(queue, queue != '').distinct()

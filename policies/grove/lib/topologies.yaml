@@ -34,15 +34,18 @@ spec:
       description: Whether both are among the domains, and the first comes after the second.
       parameters: [domains, first, second]
       expression: second in domains && domains.indexOf(first) > domains.indexOf(second)
-    - name: inOrder
-      description: Only these levels are read, so an edit of others does not have the set audited again.
+    - name: ranksOf
+      description: >-
+        From 0 for the broadest. Only these levels are read, so an edit of others does not have the set audited again.
       cached: true
       parameters: [name, domains]
-      expression: levelsOf(name).orValue([]).map(level, level.domain in domains, level.domain)
+      expression: |
+        levelsOf(name).orValue([]).map(level, level.domain in domains, level.domain).distinct()
+          .transformMapEntry(rank, domain, {domain: rank})
     - name: liesWithin
       description: Whether the first is narrower, of two domains that the set uses.
       parameters: [first, second]
-      expression: isNarrower(variables.usedInOrder, first, second)
+      expression: second in variables.ranks && variables.ranks[?first].orValue(-1) > variables.ranks[second]
     - name: namesDomain
       description: In grove@2 the set may hold just the name, for the constraints below it.
       parameters: [constraint]
@@ -50,7 +53,8 @@ spec:
         cel.bind(written, constraint.written,
           grove.hasPack && has(written.pack)
             ? (has(written.pack.required) || has(written.pack.preferred)) &&
-              !('' in [?written.?packDomain, ?written.pack.?required, ?written.pack.?preferred])
+              written.?packDomain.orValue('-') != '' && written.pack.?required.orValue('-') != '' &&
+              written.pack.?preferred.orValue('-') != ''
           : has(written.packDomain) ? written.packDomain != '' && constraint.required != ''
           : grove.takesNameAlone && constraint.label == 'the set' && constraint.ownName != '' &&
             size(constraints.constraints) > 1)
@@ -88,8 +92,8 @@ spec:
         variables.domains.groupBy(use, use.name).transformMap(domain, uses, keyOf(variables.topologyName, domain))
     - name: missingDomains
       expression: variables.keys.filter(domain, variables.keys[domain] == '')
-    - name: usedInOrder
-      expression: inOrder(variables.topologyName, variables.keys.keys())
+    - name: ranks
+      expression: ranksOf(variables.topologyName, variables.keys.keys())
     - name: topologyNames
       description: Those that a set can name.
       expression: inputs.names.list().filter(name, topologyExists(name))

@@ -11,9 +11,11 @@ spec:
     - name: roleNames
       expression: object.spec.template.cliques.map(clique, clique.spec.?roleName.orValue(''))
   functions:
-    - name: namesInPodOf
+    - name: lengthInPodOf
       parameters: [clique]
-      expression: variables.setName + workload.memberships[?clique.name][?0].?group.?name.orValue('') + clique.name
+      expression: |
+        size(variables.setName) + size(clique.name) +
+        (clique.name in workload.memberships ? size(workload.memberships[clique.name][0].group.name) : 0)
   rules:
     - id: name-is-dns-subdomain
       description: The names of the set, its groups and its cliques are DNS subdomains.
@@ -61,9 +63,9 @@ spec:
     - id: name-budget
       description: The names of the set, a clique and its group have at most 45 characters together.
       forEach: clique in workload.cliques
-      expression: size(namesInPodOf(clique)) <= 45
+      expression: lengthInPodOf(clique) <= 45
       message: >-
         the names of the set${clique.name in workload.memberships ? ', the group' : ''} and ${clique.label}
-        have ${size(namesInPodOf(clique))} characters together
+        have ${lengthInPodOf(clique)} characters together
       fieldPath: ${clique.path}.name
       hint: shorten them to 45 in all, so that pod names stay within 63

@@ -10,7 +10,8 @@ spec:
       description: Those that are malformed, or repeated within one container.
       parameters: [pod]
       expression: |
-        (pod.containers + pod.?initContainers.orValue([])).map(container, container != null && has(container.env),
+        (has(pod.initContainers) ? pod.containers + pod.initContainers : pod.containers)
+          .map(container, container != null && has(container.env),
           cel.bind(names, container.env.map(variable, variable.name),
             names.filter(name, !name.matches(r'^([-_a-zA-Z]|\.[-\w])[-.\w]*$')) + names.duplicates())).flatten()
     - name: repeats
@@ -62,10 +63,10 @@ spec:
       description: >-
         No two containers or volumes share a name, and no two ports or mounts of a container a number or path.
       forEach: |
-        repeat in workload.cliques.map(clique, clique.pod.map(field,
+        repeat in workload.cliques.map(clique, clique.pod.transformList(field, entries,
           field in ['containers', 'initContainers', 'volumes', 'imagePullSecrets', 'resourceClaims', 'schedulingGates']
-          && (size(clique.pod[field]) > 1 || clique.pod[field].exists(one, has(one.ports) || has(one.volumeMounts))),
-          repeatsInList(clique.pod[field], clique.path + '.spec.podSpec.' + field)).flatten()).flatten()
+          && (size(entries) > 1 || entries.exists(one, has(one.ports) || has(one.volumeMounts))),
+          repeatsInList(entries, clique.path + '.spec.podSpec.' + field)).flatten()).flatten()
       message: an earlier entry of this list is also '${repeat.key}'
       fieldPath: ${repeat.path}
       hint: change or remove one of them; the API server refuses both

@@ -46,12 +46,14 @@ def _global(g: Generator, node: Node, name: str) -> Value | None:
     return None
 
 
-def _read(g: Generator, node: Node, name: str) -> Value:
+def _read(g: Generator, node: Node, name: str, *field: str) -> Value:
+    """Of a name, or of a field of it that has a key of its own."""
     g.names.add(name)
-    g.paths[(name,), node.start] = None
+    g.paths[path := ((name, *field), node.start)] = None
     g.at(node, READ)
-    key = g.link_name("", KEY + name) if name in g.environment.keys else ascii(name)
-    return g.read(f"s[{key}]")._replace(path=((name,), node.start))
+    whole = ".".join((name, *field))
+    key = g.link_name("", KEY + whole) if whole in g.environment.keys else ascii(whole)
+    return g.read(f"s[{key}]")._replace(path=path)
 
 
 def _is_declared_field(g: Generator, parent: Node, field: str, node: Node) -> bool:
@@ -68,8 +70,11 @@ def _is_declared_field(g: Generator, parent: Node, field: str, node: Node) -> bo
 
 def _select(g: Generator, node: Node) -> Value:
     dotted = node.dotted()
-    if dotted and dotted.partition(".")[0] not in g.locals and (found := _global(g, node, dotted)):
-        return found
+    if dotted and dotted.partition(".")[0] not in g.locals:
+        if found := _global(g, node, dotted):
+            return found
+        if dotted in g.environment.keys:
+            return _read(g, node.children[0], *dotted.rsplit(".", 1))
     return _step(g, node, g.visit(node.children[0]), g.literal(node.value))
 
 

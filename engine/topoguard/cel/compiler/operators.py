@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from topoguard.cel import runtime, values
+from topoguard.cel import budget, runtime, values
 from topoguard.cel.compiler.access import is_short_text
 from topoguard.cel.compiler.generator import Generator
 from topoguard.cel.compiler.syntax import Node
@@ -15,6 +15,8 @@ _ARITHMETIC = {
     "/": runtime.divide,
     "%": runtime.modulo,
 }
+# Joining so few characters is paid for by its line.
+_FREE_TEXT = 64
 
 
 def _unary(g: Generator, node: Node) -> Value:
@@ -125,7 +127,7 @@ def _membership(g: Generator, node: Node, item: Value, container: Value) -> str:
         each.kind == "literal" and type(each.value) is str for each in listed.children
     ):
         choices = g.constant(g.call(frozenset, container), None)
-        return choose((is_short_text(g, item), f"{item} in {choices}"), otherwise=slow)
+        return choose((g.is_a(item, str), f"{item} in {choices}"), otherwise=slow)
     # A short list is searched for the price of the line.
     kind = f"{g.link(type)}({container})"
     cheap = f"({kind} is {g.link(dict)} or {kind} is {g.link(list)} and {g.call(len, container)} < 17)"
@@ -137,8 +139,12 @@ def _arithmetic(g: Generator, operator: str, left: Value, right: Value) -> Value
     # Both operands must have the result's type, except with timestamps and durations.
     kind = next((each.type for each in (left, right) if each.type in (*values.NUMBERS, str, list)), None)
     if operator == "+" and kind in (str, list):
-        result = g.assign(f"{left} + {right}", kind, 4 if kind is str else 16)
-        g.charge(g.call(len, result) + " >> 2" * (kind is str))
+        result = g.assign(f"{left} + {right}", kind, 8 if kind is str else 16)
+        if kind is str:
+            size = g.call(len, result)
+            g.line(f"if {size} > {_FREE_TEXT}: {g.call(budget.spend, 's', f'{size} >> 2')}")
+        else:
+            g.charge(g.call(len, result))
         return result
     name, fits = g.fresh(), _both_int(g, left, right)
     if operator in "/%":

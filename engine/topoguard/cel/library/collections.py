@@ -84,8 +84,7 @@ def without(scope: Scope, entries: dict[Any, Any], keys: list[Any]) -> dict[Any,
     cost=40,
 )
 def duplicates(scope: Scope, items: list[Any]) -> list[Any]:
-    marks = fingerprints(scope, items)
-    if len(set(marks)) == len(marks):
+    if len(items) < 2 or len(set(marks := fingerprints(scope, items))) == len(marks):
         return []
     spend(scope, 100 + 8 * len(items))
     counts = Counter(marks)

@@ -159,6 +159,8 @@ def to_double(value: Any) -> float:
 )
 def to_string(value: Any) -> str:
     kind = type(value)
+    if kind is int:
+        return str(value)
     if kind is bytes:
         try:
             return str(value, "utf-8")

@@ -7,7 +7,7 @@ import itertools
 from collections.abc import Hashable, Iterable
 from typing import Any
 
-from topoguard.cel.budget import Scope, spend
+from topoguard.cel.budget import Scope, exhausted, spend
 from topoguard.cel.library import function
 from topoguard.cel.runtime import add, contains
 from topoguard.cel.values import NUMBERS, Temporal, checked_int, compare, equal, fingerprint
@@ -19,12 +19,12 @@ def _plain(scope: Scope, items: list[Any], passes: int = 1) -> bool:
     """Whether Python orders and equates the items as CEL does. If so, charges for passes over them."""
     types = set(map(type, items))
     if types == _TEXTS:
-        spend(scope, passes * (2 * len(items) + (sum(map(len, items)) >> 5)))
+        scope.fuel -= passes * (2 * len(items) + (sum(map(len, items)) >> 5))
     elif types <= _INTEGERS:
-        spend(scope, passes * 2 * len(items))
+        scope.fuel -= passes * 2 * len(items)
     else:
         return False
-    return True
+    return scope.fuel >= 0 or exhausted()
 
 
 def fingerprints(scope: Scope, items: list[Any]) -> list[Hashable]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import functools
 from typing import Any
 
-from topoguard.cel.budget import SHORT_TEXT, Scope, spend
+from topoguard.cel.budget import SHORT_TEXT, Scope, exhausted, spend
 from topoguard.cel.errors import brief
 from topoguard.cel.library import function, named
 
@@ -32,7 +32,7 @@ class Pattern:
 
     def __init__(self, text: str) -> None:
         self.text = text
-        self.verdicts: dict[str, bool] = {}
+        self.verdicts: dict[str, tuple[bool, int]] = {}
 
     @functools.cached_property
     def engine(self) -> Any:
@@ -67,15 +67,17 @@ def computed_pattern(scope: Scope, text: str) -> Pattern:
     linear=False,
 )
 def matches(scope: Scope, text: str, pattern: Pattern) -> bool:
-    spend(scope, pattern.cost(len(text)))
-    verdict = pattern.verdicts.get(text)
-    if verdict is None:
+    if known := pattern.verdicts.get(text):
+        verdict, cost = known
+        scope.fuel -= cost
+    else:
+        spend(scope, cost := pattern.cost(len(text)))
         verdict = pattern.engine.search(text.encode(errors="replace")) is not None
         if len(text) < SHORT_TEXT:
             if len(pattern.verdicts) >= _REMEMBERED:
                 pattern.verdicts.clear()
-            pattern.verdicts[text] = verdict
-    return verdict
+            pattern.verdicts[text] = verdict, cost
+    return verdict if scope.fuel >= 0 else exhausted()
 
 
 @function(
