@@ -11,9 +11,11 @@ from tests.support.cli import run
 from tests.support.grove import KEYS
 from tests.support.mutations import mutated, mutations
 from tests.support.placement import ENABLED, GPU, Cluster, clique, dump, members, pod, rack, workload
+from topoguard.commands.plan import changes
 from topoguard.core.evaluator import Evaluator
+from topoguard.kube.fields import ALIKE
 from topoguard.kube.kinds import ref_of
-from topoguard.kube.outlines import ALIKE, FIELDS, outliner, suffices_for
+from topoguard.kube.outlines import FIELDS, outliner, suffices_for
 from topoguard.placement.pods import tenant_of, waiting_pod
 from topoguard.placement.stored_pods import StoredPods
 from topoguard.placement.workloads import Ask
@@ -165,6 +167,7 @@ def without_short_cuts(monkeypatch):
         return results
 
     monkeypatch.setattr(dumps, "outliner", lambda _: lambda _: None)
+    monkeypatch.setattr(changes, "keep_gangs", lambda _: None)
     monkeypatch.setattr(Ask, "likeness", None)
     monkeypatch.setattr(StoredPods, "subject_of", subject_of)
     monkeypatch.setattr(Evaluator, "run", run_twice)

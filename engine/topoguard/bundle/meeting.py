@@ -11,7 +11,7 @@ from itertools import chain
 from topoguard.bundle import builtin
 from topoguard.core.results import Unreadable
 from topoguard.core.snapshot import Source
-from topoguard.kube.fields import Json, whole
+from topoguard.kube.fields import ALIKE, Json, whole
 from topoguard.kube.kinds import Kind, Query, Resource, kind_of
 
 
@@ -34,13 +34,17 @@ def met_by(objects: Iterable[Json], cluster: Source | None = None) -> list[str]:
 def _words_of(pods: Iterable[Json]) -> Json:
     """There are too many to search. What they ask for shows in these names, which most have in common."""
     words: Json = {}
-    schedulers = set()
+    schedulers, seen = set(), set()
     for pod in pods:
         try:
             metadata, spec = pod["metadata"], pod["spec"]
+            words.update(metadata.get("labels", ()))
+            words.update(metadata.get("annotations", ()))
+            words.update(spec)
+            if (alike := pod.get(ALIKE)) and alike in seen:
+                continue
+            seen.add(alike)
             schedulers.add(spec.get("schedulerName"))
-            for each in (metadata.get("labels", ()), metadata.get("annotations", ()), spec):
-                words.update(each)
             for container in spec["containers"]:
                 for each in container.get("resources", {}).values():
                     words.update(each if type(each) is dict else ())

@@ -105,7 +105,8 @@ def unselected_bundles(
 def not_understood(rules: RuleSet, documents: Iterable[Document]) -> list[Document]:
     """Those that ask for GPUs, and are of no kind that has gangs. What has an owner is left to that."""
     known = {str(each.kind) for each in workload_kinds(rules)}.union(builtin.specs()[PLAIN]["suggestedFor"])
-    others = (each for each in documents if str(kind_of(each.outline)) not in known)
+    is_known = cache(lambda kind: str(kind) in known)
+    others = (each for each in documents if not is_known(kind_of(each.outline)))
     return [
         each
         for each in others

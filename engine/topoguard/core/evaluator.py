@@ -13,6 +13,7 @@ from typing import Any
 from topoguard.cel import NONE, CelError, Program, to_json
 from topoguard.core.children import Child, children_in
 from topoguard.core.defaulting import unsaid
+from topoguard.core.definitions import Definition
 from topoguard.core.dependencies import Readers
 from topoguard.core.desired_state import desire, withheld
 from topoguard.core.frame import Frame
@@ -20,7 +21,7 @@ from topoguard.core.inputs import read_one
 from topoguard.core.outcomes import KnownOutcomes
 from topoguard.core.outputs import next_step, with_owner
 from topoguard.core.policy import run_rules
-from topoguard.core.reads import ReadKey, Trace
+from topoguard.core.reads import ReadKey, Reads, Trace
 from topoguard.core.results import (
     INHERITED,
     MALFORMED,
@@ -51,10 +52,14 @@ class Evaluator:
         self.view = View(rules, world)
         self._candidates = lru_cache(_MAX_KINDS)(rules.candidates)
         self._outcomes = KnownOutcomes()
+        # The variables that `compute` takes over from the audit of an object, while what that read holds.
+        self.handed_on: Collection[Program] = ()
+        self._audited: dict[int, tuple[Json, dict[Definition, Any], Reads]] = {}
 
     def store(self, ref: Ref, obj: Json | None) -> set[ReadKey]:
         """An object changed, or with None is gone. Returns the read keys that this touches."""
         self.world.store(ref, obj)
+        self._audited.clear()
         return self.view.store(ref, obj)
 
     def share_work(self, other: Evaluator) -> None:
@@ -109,6 +114,9 @@ class Evaluator:
             if desires and request.operation != "DELETE":
                 result.desired = desire(policies, frame)
                 result.desired.trace = frame.trace
+            if self.handed_on and request.operation == "AUDIT" and request.object:
+                values = frame.variables_among(self.handed_on)
+                self._audited[id(request.object)] = request.object, values, frame.reads
         # No exception covers these: it would let through an object that no rule has seen.
         result.findings += malformed
         if result.findings and request.only_releases_finalizer:
@@ -194,7 +202,10 @@ class Evaluator:
                     readers.record(position, again.reads)
             then()
         finally:
-            self.view.retract()
+            touched = self.view.retract()
+            for key, (*_, reads) in list(self._audited.items()) if touched else ():
+                if not touched.isdisjoint(reads.all_keys()):
+                    del self._audited[key]
         return {position: [self._loop(results[position].request, output)] for position, output in due.items()}
 
     def preflight(self, traced: Collection[Program] = ()) -> list[Result]:
@@ -210,6 +221,8 @@ class Evaluator:
     def compute(self, program: Program, request: Request | None = None) -> Any:
         """The value of one expression. Raises CelError."""
         with Frame(self.view, self.view.preparer.prepared(request or Request("AUDIT"))) as frame:
+            if request and request.operation == "AUDIT" and (known := self._audited.get(id(request.object))):
+                frame.update(known[1])
             return program.run(frame)
 
     def observe(self) -> dict[Program, Observation]:

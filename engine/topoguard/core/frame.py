@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, Protocol
 
@@ -105,6 +105,12 @@ class Frame(Scope):
             self.__exit__()
             self["params"], self._is_used = self.view.params, False
         self["object"] = obj
+
+    def variables_among(self, programs: Collection[Program]) -> dict[Definition, Any]:
+        """As far as they have been computed."""
+        return {
+            key: each for key, each in self.items() if type(key) is Definition and key.program in programs
+        }
 
     def about(self, request: Request, traced: bool = True) -> Frame:
         """A fresh evaluation, whose reads count as this one's."""

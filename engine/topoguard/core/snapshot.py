@@ -87,8 +87,12 @@ class Snapshot:
         else:
             listed, changes = self._listed(query), self._changes.get(query.resource.kind, {})
             answer = dict(listed or {})
+            takes_all = query.resource.scope == "Namespaced" and not (query.namespace or query.name)
             for ref, obj in changes.items():
-                _change(answer, query, ref, obj)
+                if takes_all and obj and ref.namespace and ref not in answer:
+                    answer[ref] = obj
+                else:
+                    _change(answer, query, ref, obj)
             self._answers[query] = None if listed is None and not changes else answer
         return self._answers[query]
 

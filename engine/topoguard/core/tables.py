@@ -75,14 +75,15 @@ class Table:
     def is_untouched(self) -> bool:
         return not (self.rows or self._followers or self.picked or self._listing is not None)
 
-    def add(self, key: Key, row: Row) -> None:
-        """While it is being filled for the first time."""
-        self.rows[key] = row
+    def fill(self, rows: dict[Key, Row]) -> None:
+        """For the first time."""
+        self.rows = rows
         self._picks.clear()
-        for entry in row.entries:
-            self.index.setdefault(entry, set()).add(key)
-        if row.error:
-            self.errors[key] = row.error
+        for key, row in rows.items():
+            for entry in row.entries:
+                self.index.setdefault(entry, set()).add(key)
+            if row.error:
+                self.errors[key] = row.error
 
     def set(self, key: Key, row: Row | None) -> list[TableRead]:
         old = self.rows.get(key)

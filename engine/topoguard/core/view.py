@@ -122,10 +122,11 @@ class View:
         self.supposed[ref := ref_of(obj)] = obj
         return self._suppose(self._by_kind.get(ref.kind, ()), ref, obj)
 
-    def retract(self) -> None:
-        self.touch(read for (table, key), row in self._displaced.items() for read in table.set(key, row))
+    def retract(self) -> set[ReadKey]:
+        touched = [read for (table, key), row in self._displaced.items() for read in table.set(key, row)]
         self.supposed.clear()
         self._displaced.clear()
+        return self.touch(touched)
 
     def listed(self, query: Query, refs: Collection[Ref] | None) -> set[ReadKey]:
         """`refs` were all stored, and nothing else that `query` selects exists. None: it is not served."""
@@ -195,18 +196,20 @@ class View:
         """As `_set` for each, where nothing has read the table and so nothing needs to be told."""
         assert table.query
         source, query, known = table.input, table.query, self._projected.setdefault(table.input, {})
+        rows, only = {}, query.resource.only
         with Frame(self, Request("AUDIT")) as frame, no_collections():
             for obj in objects:
                 if not (found := known.get(id(obj))):
                     ref, row = ref_of(obj), None
-                    if query.selects(ref) and query.resource.covers(held := self.preparer.held(obj)):
-                        frame.turn_to(held)
-                        row = self._project(source, frame)
+                    if query.selects(ref):
+                        frame.turn_to(held := self.preparer.held(obj))
+                        row = None if only and not only.holds(held) else self._project(source, frame)
                     found = obj, ref[1:], row
                     if self.shares_projections:
                         known[id(obj)] = found
                 if found[2]:
-                    table.add(found[1], found[2])
+                    rows[found[1]] = found[2]
+            table.fill(rows)
 
     def share_projections(self, other: View) -> None:
         self.shares_projections = other.shares_projections = True
@@ -214,7 +217,7 @@ class View:
 
     def _project(self, source: Input, frame: Frame) -> Row | None:
         """The row for the frame's object, or None if the filter leaves it out."""
-        frame.refuel()
+        frame.fuel = frame.budget
         try:
             if source.filter and not frame.holds(source.filter):
                 return None

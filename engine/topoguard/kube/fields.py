@@ -15,6 +15,8 @@ Json = dict[str, Any]
 FieldPath = tuple[str | int, ...]
 # In an outline, the key of the function that reads it all. No file can have it.
 REST: Any = ...
+# And that of its spec and status as JSON, without `nodeName` and `affinity`. Many Pods have the same.
+ALIKE: Any = ()
 
 _PLAIN_KEY = r"[^.\[\]\"\s]+"
 _STEP = regex(rf'(?:^|(?<!^)\.)({_PLAIN_KEY})|\[([0-9]{{1,9}})\]|\[("(?:[^"\\]|\\.)*")\]')

@@ -13,15 +13,13 @@ from typing import Any, Literal, TypedDict
 import msgspec
 from msgspec import UNSET, Raw
 
-from topoguard.kube.fields import Json
+from topoguard.kube.fields import ALIKE, Json
 
 
 def _all_of(names: str, kind: Any = Raw) -> Json:
     return dict.fromkeys(names.split(), kind)
 
 
-# In an outline, the key of its spec and status as JSON, without the two fields that differ from node to node.
-ALIKE: Any = ()
 # All that placing a pod depends on, of each container.
 OF_CONTAINERS = ("name", "resources", "ports", "restartPolicy")
 _CONTAINERS = [dict.fromkeys(OF_CONTAINERS, Raw)]

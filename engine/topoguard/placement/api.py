@@ -12,6 +12,7 @@ from topoguard.core.engine import Engine
 from topoguard.core.results import Finding, Request
 from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Ref, ref_of
+from topoguard.placement import PLACEMENT
 from topoguard.placement.access import is_evicted_from
 from topoguard.placement.census import Census
 from topoguard.placement.drain import upheaval
@@ -41,6 +42,14 @@ def _reading(method: Callable[Concatenate[Placement, P], T]) -> Callable[Concate
             return method(self, *arguments, **options)
 
     return guarded
+
+
+def keep_gangs(engine: Engine) -> None:
+    """Of its audits from now on, which spares a Placement a second translation of each workload."""
+    if library := engine.rules.libraries.get(PLACEMENT):
+        engine.handed_on = {
+            library.variables[each] for each in {"asks", "running"} & library.variables.keys()
+        }
 
 
 class Placement:

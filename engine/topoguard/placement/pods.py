@@ -11,8 +11,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from topoguard.kube.fields import Json
-from topoguard.kube.outlines import ALIKE
+from topoguard.kube.fields import ALIKE, Json
 from topoguard.placement.access import Access
 from topoguard.placement.affinity import repelled_by
 from topoguard.placement.amounts import (

@@ -19,7 +19,7 @@ from topoguard.placement.site import Site
 
 PODS = Resource.of("v1", "Pod")
 _COMPOSITES = Resource.of("scheduling.k8s.io/v1alpha3", "CompositePodGroup")
-_IN_SPEC = ("spec", "schedulingGroup")
+_IN_SPEC = "schedulingGroup"
 _HASH = "pod-template-hash"
 _MOST_OWNERS = 8
 
@@ -68,7 +68,7 @@ class StoredPods:
     def subject_of(self, pod: Json) -> Ref:
         """Its record, or else its top. It is worked out once for all that have the same to go by."""
         metadata = pod["metadata"]
-        marks = [metadata.get("namespace"), metadata.get("ownerReferences"), value_at(pod, _IN_SPEC)]
+        marks = [metadata.get("namespace"), metadata.get("ownerReferences"), pod["spec"].get(_IN_SPEC)]
         for field in ("labels", "annotations"):
             if type(each := metadata.get(field)) is dict:
                 for name in self._telling.intersection(each):
@@ -106,7 +106,7 @@ class StoredPods:
     def _named_by(self, pod: Json, kinds: Sequence[Record]) -> Json | None:
         for each in kinds:
             if name := value_at(
-                pod, ("spec" if each.field == _IN_SPEC[1] else "metadata", each.field, each.key)
+                pod, ("spec" if each.field == _IN_SPEC else "metadata", each.field, each.key)
             ):
                 return _named(each.api_version, each.kind, str(name), pod)
         return None

@@ -241,7 +241,13 @@ class Placing:
         room, outcome = search(self.site, need, True, gone)
         attempt = Attempt(first.builder, lambda _: needs, need, room, outcome)
         found = attempt.outcome == "found"
-        doubts = (ask.question.doubts(room) if found else ask.question.unproved(attempt) for ask in asks)
+        # What is in doubt about the room is the same for all.
+        doubts = (
+            (ask.question.own_doubts() if at else ask.question.doubts(room))
+            if found
+            else ask.question.unproved(attempt)
+            for at, ask in enumerate(asks)
+        )
         demands = (ask.question.demand for ask in asks if found)
         held = (each.message for demand in demands for each in (*demand.refusals, *demand.holds))
         doubt = next(held, "") or next((each[0] for each in doubts if each), "")

@@ -159,7 +159,7 @@ def to_double(value: Any) -> float:
 )
 def to_string(value: Any) -> str:
     kind = type(value)
-    if kind is int:
+    if kind is str or kind is int:
         return str(value)
     if kind is bytes:
         try:

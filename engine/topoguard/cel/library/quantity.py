@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 
 from topoguard.cel.errors import quoted
 from topoguard.cel.library import function, named, succeeds
@@ -43,6 +44,11 @@ class Quantity(Scalar):
     parses="leniently",
 )
 def quantity(text: str) -> Quantity:
+    return _read(text)
+
+
+@lru_cache(maxsize=4096)
+def _read(text: str) -> Quantity:
     match = _SYNTAX.fullmatch(text)
     if not match or not text:
         raise ValueError(f"{quoted(text)} is not a quantity")
@@ -69,7 +75,7 @@ def quantity(text: str) -> Quantity:
     cost=150,
 )
 def is_quantity(text: str) -> bool:
-    return succeeds(quantity, text)
+    return succeeds(_read, text)
 
 
 @function(

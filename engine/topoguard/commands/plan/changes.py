@@ -18,7 +18,7 @@ from topoguard.kube.fields import Json
 from topoguard.kube.kinds import Ref, kind_of, ref_of
 from topoguard.kube.secrets import without_secrets
 from topoguard.placement import PROVIDED, workload_kinds
-from topoguard.placement.api import Placement
+from topoguard.placement.api import Placement, keep_gangs
 from topoguard.placement.results import Upheaval
 from topoguard.report.changes import Change, ConditionChange, Effect, FindingChange, Plan
 from topoguard.report.entries import Entry, everything_in, judge_all, locate, notices_as_findings
@@ -48,6 +48,10 @@ def plan(
     changed = (*given, *workspace.deleted.documents)
     if not any(each.value.get("kind") == "CustomResourceDefinition" for each in changed):
         old_engine.share_work(new_engine)
+    moves_pods = bool(edits) or concerns_nodes(workspace)
+    if places := moves_pods or _concerns_queues(workspace, after):
+        keep_gangs(old_engine)
+        keep_gangs(new_engine)
     old_params, new_params = dict(_leaves(before.params)), dict(_leaves(after.params))
     params = {
         name: (old_params[name], value)
@@ -76,8 +80,7 @@ def plan(
     effects = (_effect(old_by_ref.get(ref), new_by_ref.get(ref)) for ref in new_by_ref | old_by_ref)
     old_outputs, new_outputs = _outputs(old), _outputs(new)
     upheaval = Upheaval()
-    moves_pods = bool(edits) or concerns_nodes(workspace)
-    if moves_pods or _concerns_queues(workspace, after):
+    if places:
         documents = workspace.documents
         upheaval = Placement(old_engine, documents).compare(Placement(new_engine, documents), moves_pods)
     return Plan(
