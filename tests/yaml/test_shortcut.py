@@ -35,6 +35,7 @@ def test_real_files():
 @pytest.mark.parametrize("dialect", [KUBECTL, MANIFEST, STRICT], ids=["kubectl", "manifest", "strict"])
 def test_generated_and_damaged_documents(dialect, monkeypatch):
     monkeypatch.setattr(yaml_lines, "_BLOCK_SIZE", 20)
+    monkeypatch.setattr(yaml_lines, "_MAX_REMEMBERED", 500)
     rng = random.Random(repr(dialect))
     texts = [generated.as_yaml(rng, generated.mapping(rng)) for _ in range(300)]
     assert share_taken(texts, dialect) > 0.4

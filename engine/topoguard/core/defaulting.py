@@ -10,6 +10,7 @@ from topoguard.core.results import Finding, Request, Result, Skip, Unreadable
 from topoguard.core.rules import RuleSet
 from topoguard.core.snapshot import Snapshot, World
 from topoguard.kube.fields import Json
+from topoguard.kube.fitting import fits
 from topoguard.kube.kinds import DEFINITIONS, OWN_KINDS, Kind, Query, Resource, kind_of
 from topoguard.kube.refusals import Refusal, Unchecked
 from topoguard.kube.shapes import unknown_fields
@@ -71,7 +72,7 @@ class Preparer:
         if kind in self._unread:
             yield Unchecked("the definition's schema", self._unread[kind])
         for shape in () if is_exact else self._rules.shapes.get(kind, ()):
-            if not shape.fits(obj, strictly=True):
+            if not fits(shape, obj, strictly=True):
                 yield from unknown_fields(shape.parts(obj), _NEWER * (kind.group not in OWN_KINDS))
 
     def _defaulted(self, obj: Json, before: bool) -> Json:

@@ -16,6 +16,7 @@ from topoguard.core.outcomes import Outcomes
 from topoguard.core.results import Finding, Forbidden, Operation, Request, Result, Severity, Unreadable
 from topoguard.core.snapshot import Snapshot
 from topoguard.kube.fields import Json
+from topoguard.kube.fitting import fits
 from topoguard.kube.kinds import Kind, Query, Resource, kind_of
 from topoguard.kube.schema import Schema
 from topoguard.kube.shapes import misfits
@@ -213,7 +214,7 @@ class RuleSet:
 
     def fits_exactly(self, obj: Json | None, outcomes: Outcomes) -> bool:
         shapes = self._but_for_spec if self in outcomes else self.shapes
-        if obj and not all(shape.fits(obj, strictly=True) for shape in shapes.get(kind_of(obj), ())):
+        if obj and not all(fits(shape, obj, strictly=True) for shape in shapes.get(kind_of(obj), ())):
             return False
         outcomes[self] = True
         return True
@@ -225,7 +226,7 @@ class RuleSet:
     def shape_findings(self, obj: Json | None) -> list[Finding]:
         shapes = self.shapes.get(kind_of(obj), ()) if obj else ()
         return [
-            Finding.of(each) for shape in shapes if not shape.fits(obj) for each in misfits(shape.parts(obj))
+            Finding.of(each) for shape in shapes if not fits(shape, obj) for each in misfits(shape.parts(obj))
         ]
 
     @property

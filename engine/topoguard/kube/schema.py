@@ -7,7 +7,6 @@ from dataclasses import field, replace
 from typing import Any, NamedTuple
 
 from topoguard.kube.fields import FieldPath, Json
-from topoguard.kube.fitting import test_of
 from topoguard.records import record
 
 NULL = type(None)
@@ -68,10 +67,6 @@ class Schema:
         return (
             replace(self, fields={**self.fields, key: Schema(*TYPES["any"])}) if key in self.fields else self
         )
-
-    def fits(self, value: Any, strictly: bool = False) -> bool:
-        """Whether types and required fields are right, and with `strictly` no field is unknown."""
-        return test_of(self, strictly)(value)
 
     def defaulted(self, value: Any) -> Any:
         """A copy as a server would hold it, except that unknown fields stay."""
