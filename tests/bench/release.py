@@ -92,13 +92,13 @@ def by_each(folder, arguments, turns):
 
 
 def command(folder, arguments, wanted, turns, servers=()):
-    """The median seconds and peak memory of ours, and of the release's."""
+    """The usual seconds and peak memory of ours, and of the release's."""
     measuring = ["-c", MEASURING, " ".join(str(each.pid) for each in servers)]
     printed = by_each(folder, [*measuring, sys.executable, "-m", "topoguard", *arguments, *ENABLED], turns)
     assert all(wanted in text for each in printed for text in each), printed[0][0][-2000:]
-    return [
-        [statistics.median(float(text.split()[i]) for text in each) for i in (-2, -1)] for each in printed
-    ]
+    # An API server collects its garbage in about every other turn, which doubles its time there.
+    middle = statistics.fmean if servers else statistics.median
+    return [[middle(float(text.split()[i]) for text in each) for i in (-2, -1)] for each in printed]
 
 
 def rows(folder, names):
@@ -114,7 +114,7 @@ def rows(folder, names):
             with ApiServer("--disable-admission-plugins=TaintNodesByCondition") as api:
                 fill(api)
                 arguments = ["fit", "--live", "--kubeconfig", api.kubeconfig]
-                ours, theirs = command(folder, arguments, "set-0", 3, api._processes.values())
+                ours, theirs = command(folder, arguments, "set-0", 6, api._processes.values())
             yield row(LIVE, ours[0], RELEASE, theirs[0])
         else:
             printed = by_each(folder, [ROOT / "tests/bench/reviews.py", folder, name], 3)

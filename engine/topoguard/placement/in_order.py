@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import islice
+from itertools import compress, islice
 from operator import truediv
 
 from topoguard.placement.access import Access
@@ -34,7 +34,9 @@ def narrowest_shared(room: Room, builder: Builder, within: Domain) -> Domain:
     """The domain that has all the nodes there which the scheduler sees, whether or not they take pods."""
     lens = _seen(room, builder)
     while True:
-        seen = list(islice((each for each in within.children.values() if room.totals(each, lens).size), 2))
+        children = within.children.values()
+        sizes = (room.totals(each, lens).size if builder.pool else each.size for each in children)
+        seen = list(islice(compress(children, sizes), 2))
         if len(seen) != 1 or seen[0].depth == NODE:
             return within
         [within] = seen
@@ -84,22 +86,25 @@ class _InOrder(Bounds):
             inside = start if start.parent or depth < TOPOLOGY else need.tree.inside
             yield from self._at(need if depth == need.depth else replace(need, depth=depth), inside)
 
-    def _at(self, need: Need, domain: Domain) -> Iterator[Domain]:
-        if not self.may_lie_in(need, domain):
-            return
-        if domain.depth >= need.depth:
-            yield domain
-            return
+    def _at(self, need: Need, start: Domain) -> Iterator[Domain]:
         sums = [each for each in self.sums(need) if self.room.resources[each.position] != "pods"]
         positions, amounts = [each.position for each in sums], [each.amount for each in sums]
+        totals, seen = self.room.totals, self._seen
 
         def roominess(child: Domain) -> tuple[float, str]:
-            free = self.room.totals(child, self._seen).total
+            free = totals(child, seen).total
             return min(map(truediv, map(free.__getitem__, positions), amounts), default=0), child.name
 
-        self.step(len(children := domain.children.values()) // 8)
-        for child in sorted(children, key=roominess) if len(children) > 1 else children:
-            yield from self._at(need, child)
+        # A stack, with the fullest on top. The start has just changed, so its totals would cost the most.
+        waiting = [start]
+        while waiting:
+            domain = waiting.pop()
+            if domain.depth >= need.depth:
+                if self.may_lie_in(need, domain):
+                    yield domain
+            elif domain is start or self.may_lie_in(need, domain):
+                self.step(1 + len(children := domain.children.values()) // 8)
+                waiting += sorted(children, key=roominess, reverse=True) if len(children) > 1 else children
 
     def _pods(self, need: Need, start: Domain) -> bool:
         assert need.shape
@@ -119,7 +124,7 @@ class _InOrder(Bounds):
         if not totals.size or not gauge.times(totals.most):
             return best
         wanted = dict(gauge.wants).get(position, 0)
-        if (max(totals.least[position], wanted), domain.first_name) >= best[:2]:
+        if best[2] and (max(totals.least[position], wanted), domain.first_name) >= best[:2]:
             return best
         self.step()
         if totals.nodes is None:
