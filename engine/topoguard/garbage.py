@@ -7,14 +7,15 @@ from contextlib import contextmanager
 
 @contextmanager
 def no_collections() -> Iterator[None]:
-    """Nothing that is read is garbage, and looking for some is much of the cost of a large cluster."""
-    collecting = gc.isenabled()
+    """For reading much, none of which is garbage. Not for frequent use: it also shelters what is."""
+    if not gc.isenabled():
+        yield
+        return
     gc.disable()
     try:
         yield
     finally:
-        if collecting:
-            if not gc.get_freeze_count():  # These two make it all old, so the next collection is short.
-                gc.freeze()
-                gc.unfreeze()
-            gc.enable()
+        if not gc.get_freeze_count():  # These two make it all old, so the next collection is short.
+            gc.freeze()
+            gc.unfreeze()
+        gc.enable()

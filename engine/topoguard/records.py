@@ -51,6 +51,8 @@ class once(Generic[_T]):
         self._make, self._name, self.__doc__ = make, make.__name__, make.__doc__
 
     def __get__(self, holder: Any, _: type | None = None) -> _T:
+        if holder is None:
+            return self  # type: ignore[return-value]
         value = holder.__dict__[self._name] = self._make(holder)
         return value
 

@@ -193,6 +193,14 @@ def test_no_command_reads_all_of_a_pod_that_only_takes_room(command, label, tmp_
     assert Cluster(tmp_path, fleet.fabric(tray=False), idle, *objects).json(*command)
 
 
+@pytest.mark.parametrize("spec", [{}, {"spec": "x"}, {"spec": {}}], ids=repr)
+def test_a_drain_passes_over_a_pod_that_is_on_no_node(spec, tmp_path):
+    odd = {"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "odd", **owned("a")}, **spec}
+    odd["status"] = {"phase": "Failed"}
+    objects = [fleet.fabric(tray=False), *rack("r0"), *rack("r1"), pod("p", "r0-0", 1, metadata=owned("a"))]
+    assert Cluster(tmp_path, *objects, odd).json(*DRAIN) == Cluster(tmp_path, *objects).json(*DRAIN)
+
+
 IMAGE = "object.spec.containers[0].image"
 
 

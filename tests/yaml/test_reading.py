@@ -67,13 +67,6 @@ FAULTS = {
 }
 
 
-@pytest.fixture(params=["read", "mapped"])
-def either_way(request, monkeypatch):
-    if request.param == "mapped":
-        monkeypatch.setattr("topoguard.yaml.source._LEAST_MAPPED", 1)
-
-
-@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("form", TWO_PODS)
 def test_forms_of_the_same_objects(read, form):
     found = read(TWO_PODS[form])
@@ -82,7 +75,6 @@ def test_forms_of_the_same_objects(read, form):
     assert all("size" in document.locate(("spec", "size")).source_line for document in found.documents)
 
 
-@pytest.mark.usefixtures("either_way")
 @pytest.mark.parametrize("message", FAULTS)
 def test_faults_are_named(read, message):
     (problem,) = read(FAULTS[message]).problems

@@ -184,3 +184,7 @@ class _Unlinked(Program):
         self._link(Compiled(*marshal.loads(data)), runs.__getitem__)
         self.__class__ = Program  # type: ignore[assignment]
         return getattr(self, name)
+
+    def __reduce_ex__(self, protocol: Any) -> Any:
+        _ = self.run
+        return self.__reduce_ex__(protocol)

@@ -114,11 +114,11 @@ class Frame(Scope):
 
     def about(self, request: Request, traced: bool = True) -> Frame:
         """A fresh evaluation, whose reads count as this one's."""
-        frame = Frame(self.view, request)
-        frame.reads = self.reads
+        trace = None
         if traced and self.trace:
-            frame.trace = Trace(self.trace.wanted)
-            self.trace.parts.append(frame.trace)
+            self.trace.parts.append(trace := Trace(self.trace.wanted))
+        frame = Frame(self.view, request, trace)
+        frame.reads = self.reads
         return frame
 
     def runner(self, program: Program) -> Callable[..., Any]:

@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Hashable, Iterable, Iterator
+from contextlib import nullcontext
+from operator import length_hint
 from typing import Any
 
 from topoguard.cel import DEFAULT_BUDGET, CelError
@@ -19,7 +21,7 @@ from topoguard.kube.fields import Json, whole
 from topoguard.kube.kinds import DEFINITIONS, Kind, Query, Ref, Resource, kind_of, ref_of
 from topoguard.problems import Notice
 
-_MAX_MEMOS = 20_000
+_MAX_MEMOS, _MANY_OBJECTS = 20_000, 20_000
 # No rule can make more than a thousand distinct cached calls, however cheap each one is.
 _LEAST_MEMO_COST = DEFAULT_BUDGET // 1000
 
@@ -197,7 +199,8 @@ class View:
         assert table.query
         source, query, known = table.input, table.query, self._projected.setdefault(table.input, {})
         rows, only = {}, query.resource.only
-        with Frame(self, Request("AUDIT")) as frame, no_collections():
+        sparing = no_collections() if length_hint(objects) >= _MANY_OBJECTS else nullcontext()
+        with Frame(self, Request("AUDIT")) as frame, sparing:
             for obj in objects:
                 if not (found := known.get(id(obj))):
                     ref, row = ref_of(obj), None
@@ -217,7 +220,7 @@ class View:
 
     def _project(self, source: Input, frame: Frame) -> Row | None:
         """The row for the frame's object, or None if the filter leaves it out."""
-        frame.fuel = frame.budget
+        frame.refuel()
         try:
             if source.filter and not frame.holds(source.filter):
                 return None

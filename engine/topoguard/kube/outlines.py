@@ -63,7 +63,7 @@ def outliner(read: Callable[[bytes], Any]) -> Callable[[Raw], Json | None]:
             if affinity is not UNSET:
                 spec["affinity"] = shared(bytes(affinity))[1]
             owners = metadata["ownerReferences"] = shared(bytes(metadata["ownerReferences"]))[1]
-            is_usual = node and owners and pod["status"]["phase"] and metadata["namespace"]
+            is_usual = node not in (UNSET, "") and owners and pod["status"]["phase"] and metadata["namespace"]
             return pod if is_usual and "items" not in pod else None
         except (KeyError, ValueError, RecursionError, msgspec.DecodeError):
             return None

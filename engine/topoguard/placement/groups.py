@@ -48,8 +48,8 @@ def groups_of(stored: StoredPods, site: Site, keys: Collection[Key], taken: Cont
     }
     namespaces &= {key[0] for key in pods}
     subjects = {key: stored.subject_of(pod) for key, pod in pods.items() if key[0] in namespaces}
-    for key, pod, ref in stored.bound_to(set(subjects.values())):
-        if key in tenants and not (key in taken or tenants[key].leaving):
+    for key, pod, ref in stored.bound_to(set(subjects.values()), tenants):
+        if not (key in taken or tenants[key].leaving):
             subjects[key], pods[key] = ref, pod
     for key, ref in sorted(subjects.items()):
         pod = pods[key]

@@ -103,7 +103,7 @@ class _InOrder(Bounds):
                 if self.may_lie_in(need, domain):
                     yield domain
             elif domain is start or self.may_lie_in(need, domain):
-                self.step(1 + len(children := domain.children.values()) // 8)
+                self.step(len(children := domain.children.values()) // 8)
                 waiting += sorted(children, key=roominess, reverse=True) if len(children) > 1 else children
 
     def _pods(self, need: Need, start: Domain) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Container, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
 from typing import Any
@@ -58,12 +58,19 @@ class StoredPods:
     def bound_outline(self, key: Key) -> Json | None:
         return self._world.get(Ref(PODS.kind, *key), self._query) if self._query else None
 
-    def bound_to(self, subjects: Collection[Ref]) -> Iterator[tuple[Key, Json, Ref]]:
-        """The outline of each pod that has one of these, and that."""
+    def bound_to(self, subjects: Collection[Ref], among: Container[Key]) -> Iterator[tuple[Key, Json, Ref]]:
+        """The outline of each of those pods that has one of these subjects, and that."""
         namespaces = {each.namespace for each in subjects}
         for pod in (subjects and self._query and self._world(self._query)) or ():
-            if pod["metadata"].get("namespace") in namespaces and (ref := self.subject_of(pod)) in subjects:
-                yield ref_of(pod)[1:], pod, ref
+            # Any outline is sound enough to ask, and its key takes longer than its subject.
+            is_sound = REST in pod or ref_of(pod)[1:] in among
+            if (
+                is_sound
+                and pod["metadata"].get("namespace") in namespaces
+                and (ref := self.subject_of(pod)) in subjects
+                and (key := ref_of(pod)[1:]) in among
+            ):
+                yield key, pod, ref
 
     def subject_of(self, pod: Json) -> Ref:
         """Its record, or else its top. It is worked out once for all that have the same to go by."""

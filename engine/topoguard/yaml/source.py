@@ -4,13 +4,11 @@ from __future__ import annotations
 
 import codecs
 import errno
-import mmap
 import os
 import stat
 import sys
 from bisect import bisect_left
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cached_property
 from itertools import accumulate
 from typing import Any, BinaryIO
@@ -24,7 +22,6 @@ from topoguard.yaml.folders import unreadable
 MAX_FILE_BYTES = 1 << 30
 _ENCODINGS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _LONGEST_QUOTED_LINE = 4096  # A whole dump can be one line of JSON.
-_LEAST_MAPPED = 1 << 24
 _BLOCK = 1 << 14
 _RESAVE = "save the file as UTF-8"
 
@@ -51,8 +48,8 @@ class Source:
     secrets: Callable[[], set[str]] = set
 
     @classmethod
-    def decode(cls, data: bytes | mmap.mmap, name: str, *, on_disk: bool = False) -> Source:
-        bom = next(filter(data[:3].startswith, _ENCODINGS), b"")
+    def decode(cls, data: bytes, name: str, *, on_disk: bool = False) -> Source:
+        bom = next((bom for bom in _ENCODINGS if data.startswith(bom)), b"")
         encoding = _ENCODINGS.get(bom, "utf-8")
         body = memoryview(data)[len(bom) :]
         if "\0" in str(body[:16], encoding, "replace"):
@@ -119,11 +116,8 @@ def read_source(name: str) -> Source:
         raise TopoguardError(unreadable(name, error)) from None
 
 
-def _read_bytes(file: BinaryIO, name: str, size: int = 0) -> bytes | mmap.mmap:
+def _read_bytes(file: BinaryIO, name: str, size: int = 0) -> bytes:
     """A pipe has no size, so it is measured as it is read."""
-    if _LEAST_MAPPED <= size <= MAX_FILE_BYTES:
-        with suppress(OSError, ValueError):  # It spares a copy, where the file system has it.
-            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     blocks: list[bytes] = []
     total = 0
     while max(size, total) <= MAX_FILE_BYTES:
