@@ -22,10 +22,10 @@ DRAIN = ["--drain", f"{KEYS['rack']}=r0", "--from-set", "topology.enabled=true"]
 # The work, the arguments, a word of the output, and the number of turns.
 JOBS = {
     "one": ("`check` of one file", ["check", "sets/0.yaml", "--state", "fabric.yaml"], "no findings", 11),
-    "many": ("`check` of 1,000 files", ["check", "sets", "--state", "fabric.yaml"], "no findings", 5),
-    "fit": ("`fit`, 2,000 Nodes and 60,000 Pods", ["fit", "--state", "state.json"], "set-0", 2),
-    "tree": ("`tree`, the same", ["tree", "--state", "state.json"], "block b0", 2),
-    "plan": ("`plan --drain` of a rack, the same", ["plan", *DRAIN, "--state", "state.json"], "running-0", 2),
+    "many": ("`check` of 1,000 files", ["check", "sets", "--state", "fabric.yaml"], "no findings", 15),
+    "fit": ("`fit`, 2,000 Nodes and 60,000 Pods", ["fit", "--state", "state.json"], "set-0", 3),
+    "tree": ("`tree`, the same", ["tree", "--state", "state.json"], "block b0", 3),
+    "plan": ("`plan --drain` of a rack, the same", ["plan", *DRAIN, "--state", "state.json"], "running-0", 5),
 }
 LIVE = "`fit --live`, the same, with the time of the API server and etcd"
 REVIEWS = {

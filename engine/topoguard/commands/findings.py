@@ -43,7 +43,7 @@ def report_on(
     read = [workspace.given, workspace.deleted]
     if not any(manifests.requested for manifests in read):
         read = [workspace.state_files]
-    documents = [each for manifests in read for each in manifests.documents if workspace.judges(each)]
+    documents = [each for manifests in read for each in workspace.judged(manifests)]
     for entry in entries if workspace.access else ():
         assert workspace.access
         unseen = workspace.access.account_for(engine, entry.result, strict)
@@ -96,16 +96,16 @@ def _strangers(engine: Engine, documents: Sequence[Document]) -> Iterator[Notice
 
 def _add_suspicions(engine: Engine, workspace: Workspace, entries: list[Entry], today: date) -> list[Notice]:
     """To the entry of each document concerned, which gets one if it has none. The harmless are only noted."""
-    given, stored = workspace.given.documents, list(filter(workspace.judges, workspace.state_files.documents))
+    given, stored = workspace.given.documents, workspace.judged(workspace.state_files)
     is_given = workspace.given.requested or workspace.deleted.requested
     found = [*about_documents(engine, given if is_given else stored, is_given), *misplaced(engine, given)]
     own = {
         each.source.cluster for each in (*given, *workspace.beside.documents, *workspace.deleted.documents)
     }
-    merged = [each for each in stored if each.source.cluster not in (None, *own)]
-    if is_given and len({each.source.cluster for each in merged}) > 1:
+    merged = [each for each in stored if each.source.cluster not in (None, *own)] if is_given else []
+    if len({each.source.cluster for each in merged}) > 1:
         found += [each for each in about_documents(engine, merged, True) if each[1].rule == "defined-twice"]
-    pruned = set(stored)
+    pruned = set(stored if workspace.deleted.documents else ())
     found += about_documents(
         engine, [each for each in workspace.deleted.documents if each not in pruned], False
     )

@@ -41,7 +41,11 @@ class Snapshot:
         self._changes: dict[Kind, dict[Ref, Json | None]] = {}
         self._answers: dict[Query, dict[Ref, Json] | None] = {}
         for obj in objects:
-            self.store(ref_of(obj), obj)
+            ref = ref_of(obj)
+            if (alike := self._changes.get(ref.kind)) and ref not in alike:
+                alike[ref] = obj
+            else:
+                self.store(ref, obj)
 
     @classmethod
     def proposing(cls, state: Source, objects: Iterable[Json], deleted: Iterable[Json] = ()) -> Snapshot:

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
 
 from topoguard.core.tables import Key
 from topoguard.placement.fleet import CLAIM, Fleet
@@ -12,11 +11,12 @@ from topoguard.placement.needs import Builder, Need
 from topoguard.placement.room import Room
 from topoguard.placement.search import Outcome, solve
 from topoguard.placement.site import Site
+from topoguard.records import record
 
 Build = Callable[[Builder], Sequence[Need]]
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Attempt:
     """To place what a builder makes of some copies."""
 

@@ -3,20 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 
 from topoguard.placement.amounts import UNLIMITED, is_extended
 from topoguard.placement.domains import Domain
 from topoguard.placement.needs import Need, pods_of
 from topoguard.placement.pods import Shape, shape_of
 from topoguard.placement.room import Gauge, Lens, Room
+from topoguard.records import record
 
 
 class OutOfSteps(Exception):
     pass
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Sum:
     """So much of the resource at this position."""
 
@@ -25,7 +25,7 @@ class Sum:
     position: int
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Slots:
     """Room for so many whole pods."""
 
@@ -35,7 +35,7 @@ class Slots:
     of_devices: bool = False
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class Copies:
     """Room for so many copies, each in a domain of its own level."""
 

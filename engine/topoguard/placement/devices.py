@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from difflib import get_close_matches
 
 from topoguard.kube.fields import Json
@@ -12,12 +12,13 @@ from topoguard.placement.access import terms_of
 from topoguard.placement.amounts import add, is_single
 from topoguard.placement.obstacles import Remarks
 from topoguard.placement.volumes import Tie
+from topoguard.records import record
 
 _NUMBER = re.compile("[0-9]+")
 _UNDERSTOOD = {"name", "deviceClassName", "count", "allocationMode", "adminAccess"}
 
 
-@dataclass
+@record()
 class Claimed:
     # What each pod takes, and the resources that its node must offer by DRA.
     amounts: dict[str, int] = field(default_factory=dict)

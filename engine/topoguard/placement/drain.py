@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from topoguard.core.results import Request
 from topoguard.core.tables import Key
@@ -22,12 +22,13 @@ from topoguard.placement.search import solve
 from topoguard.placement.stored_pods import PODS
 from topoguard.placement.workloads import Ask, Placing
 from topoguard.problems import Notice
+from topoguard.records import record
 from topoguard.wording import a_few_of, counted
 
 _MOST_EXPLAINED = 50
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class _Displaced:
     """A gang as it ran before, with what its workload asks afterwards."""
 

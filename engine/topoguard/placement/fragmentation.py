@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
 from topoguard.placement.amounts import number
 from topoguard.placement.domains import NO_DOMAIN, Layout
 from topoguard.placement.nodes import Node
 from topoguard.placement.overview_results import Fragmentation
+from topoguard.records import record
 
 # Where one of these has run out, no pod can get at the devices.
 _VITAL = ("cpu", "memory", "pods")
 
 
-@dataclass(slots=True)
+@record(slots=True)
 class _Sum:
     total: int = 0
     free: int = 0

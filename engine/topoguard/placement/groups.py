@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Container, Iterator
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any
 
 import msgspec
@@ -19,6 +19,7 @@ from topoguard.placement.members import Copy
 from topoguard.placement.nodes import Tenant
 from topoguard.placement.site import Site, any_of
 from topoguard.placement.stored_pods import StoredPods
+from topoguard.records import record
 from topoguard.wording import counted
 
 # No label can have this key.
@@ -28,7 +29,7 @@ _INDEPENDENT = ("Deployment", "ReplicaSet", "DaemonSet")
 _OWN_FIELDS = ("nodeName", "hostname", "containers", "initContainers", "volumes")
 
 
-@dataclass
+@record()
 class Group:
     # What it is called after, and the scheduler's record of it.
     subject: Json

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache
 
 from topoguard.cel import CelError
@@ -15,6 +15,7 @@ from topoguard.kube.fields import Json
 from topoguard.placement.demands import Demand, Part
 from topoguard.placement.nodes import Tenant
 from topoguard.placement.site import Site
+from topoguard.records import record
 from topoguard.wording import a_few_of, counted
 
 _LITERAL, _ESCAPE = re.compile(r"(?:[^\\.+*?()|\[\]{}^$]|\\\W)*"), re.compile(r"\\(.)")
@@ -22,7 +23,7 @@ _LITERAL, _ESCAPE = re.compile(r"(?:[^\\.+*?()|\[\]{}^$]|\\\W)*"), re.compile(r"
 Route = tuple[int, ...]
 
 
-@dataclass(eq=False)
+@record(eq=False)
 class Copy:
     """One copy of a part. A copy beyond its part's minimum is a gang of its own, and no other's `inner`."""
 
@@ -158,7 +159,7 @@ def _matches(pattern: str, value: str | None) -> bool:
         return False
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Split:
     """A copy whose pods are in several domains of the level that it requires."""
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from typing import Literal
 
 from topoguard.core.tables import Key
@@ -17,14 +17,14 @@ from topoguard.placement.members import Copy, Route, on_its_own
 from topoguard.placement.pods import Shape, shape_of
 from topoguard.placement.settings import Scheduler
 from topoguard.placement.volumes import Tie
-from topoguard.records import once
+from topoguard.records import once, record
 
 # Enough to start; all that it asks for; or the pods that it had.
 Goal = Literal["least", "all", "restored"]
 _MOST_KEPT, _MOST_APART = 256, 32
 
 
-@dataclass(eq=False)
+@record(eq=False)
 class Need:
     """So many `copies` of a pod, or of its `children` together in one domain at `depth`."""
 
@@ -115,7 +115,7 @@ def hardest_first(needs: Iterable[Need]) -> list[Need]:
     return [need for group in sorted(alike.values(), key=hardness, reverse=True) for need in group]
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Builder:
     tree: Tree
     # By the name of each level, its depth.

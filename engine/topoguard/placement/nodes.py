@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, NamedTuple
 
 from topoguard.core.tables import Key
 from topoguard.placement.amounts import IN_PARTS, UNLIMITED, WHOLE, Amounts, add, is_single
+from topoguard.records import record
 
 if TYPE_CHECKING:
     from topoguard.placement.affinity import PodTerm
@@ -104,7 +105,7 @@ class Device(NamedTuple):
     name: str
 
 
-@dataclass(slots=True, eq=False)
+@record(slots=True, eq=False)
 class Node:
     name: str
     labels: Mapping[str, str] = field(default_factory=dict)

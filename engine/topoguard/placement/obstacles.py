@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import Any, Literal, NamedTuple
 
 from topoguard.placement.site import Site
 from topoguard.problems import did_you_mean
+from topoguard.records import record
 
 Gate = Literal["manifest", "pods", "queue", "nodes", "devices"]
 
@@ -44,7 +45,7 @@ class Mount(NamedTuple):
     sole: bool
 
 
-@dataclass
+@record()
 class Remarks:
     """`label` and `path` are those of the pod set that is being read."""
 

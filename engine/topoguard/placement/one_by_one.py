@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from topoguard.placement.domains import CLUSTER, Domain
@@ -13,12 +12,13 @@ from topoguard.placement.needs import Need
 from topoguard.placement.neighbours import by_labels, is_one_per_node
 from topoguard.placement.nodes import Node
 from topoguard.placement.room import Gauge, Room
+from topoguard.records import record
 
 # States times nodes, in the walk through every order.
 _MOST_VISITS = 150_000
 
 
-@dataclass(eq=False)
+@record(eq=False)
 class _Group:
     """So many pods that are alike, in one domain."""
 

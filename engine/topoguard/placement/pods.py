@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import cached_property, lru_cache
 from hashlib import blake2b
@@ -26,6 +25,7 @@ from topoguard.placement.amounts import (
     shown,
 )
 from topoguard.placement.nodes import Share, Tenant
+from topoguard.records import record
 
 T = TypeVar("T")
 # A Tenant's requests, and its fields from `volumes` to `priority`.
@@ -43,7 +43,7 @@ class Charge(NamedTuple):
     amount: int
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+@record(frozen=True, eq=False)
 class Shape:
     """All that placing a pod depends on. From `shape_of`, so that pods which are alike have the same one."""
 
@@ -187,7 +187,7 @@ def tenant_of(pod: Json, sharing: Mapping[str, Mapping[str, str]], marks: Sequen
         if annotations
         else (),
     )
-    return Tenant._make(fields)
+    return tuple.__new__(Tenant, fields)
 
 
 def _use(spec: Json, status: Json | None, is_stored: bool) -> _Use:

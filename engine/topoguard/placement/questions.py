@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from functools import cached_property
 from operator import lt
 from typing import Literal, NamedTuple
@@ -30,6 +30,7 @@ from topoguard.placement.quotas import beyond_namespace, beyond_queue
 from topoguard.placement.room import Room
 from topoguard.placement.settings import Queues, Quota, Scheduler
 from topoguard.placement.site import Site
+from topoguard.records import record
 
 Word = Literal["fits", "waits", "never", "unknown"]
 # Replicas that are partly running fail in much the same way, so only the fullest few are tried.
@@ -46,7 +47,7 @@ class Eviction(NamedTuple):
     doubt: str
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Verdict:
     word: Word
     # What it rests on. None if no search was needed.

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -18,6 +17,7 @@ from topoguard.placement.neighbours import Neighbours
 from topoguard.placement.nodes import Node, Vector, after_sharing
 from topoguard.placement.pods import Shape
 from topoguard.placement.site import Site
+from topoguard.records import record
 
 # A domain of no more nodes is summed from them, and not from its parts. A smaller one remembers nothing.
 _FLAT, _LEAST_REMEMBERING = 64, 2
@@ -25,7 +25,7 @@ _MOST_LENSES = 48
 _NONE: dict[Any, Any] = {}
 
 
-@dataclass(frozen=True, eq=False)
+@record(frozen=True, eq=False)
 class Lens:
     """Some resources, on the nodes that any of some pods may use. None may use all."""
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
@@ -30,10 +29,11 @@ from topoguard.placement.settings import Quota
 from topoguard.placement.site import Site
 from topoguard.placement.stored_pods import PODS, StoredPods, scheduler_says
 from topoguard.problems import Notice, Problem, TopoguardError
+from topoguard.records import record
 from topoguard.yaml.documents import Document
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Ask:
     """One gang of a workload."""
 

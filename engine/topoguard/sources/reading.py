@@ -52,8 +52,8 @@ def read_manifests(
         repository = (
             _repository(listing, paths, reading, manifests) if _may_need_rendering(listing, paths) else None
         )
-        for done, (name, named) in enumerate(listing.files.items(), 1):
-            _read_file(name, named, name in listing.unlisted, manifests, reading)
+        for done, name in enumerate(listing.files, 1):
+            _read_file(name, listing, manifests, reading)
             if progress:
                 progress(done, len(listing.files))
         for name in (each for each in listing.templates if each not in listing.files):
@@ -83,10 +83,11 @@ def _may_need_rendering(listing: Listing, paths: Sequence[str]) -> bool:
     )
 
 
-def _read_file(name: str, named: bool, unlisted: bool, manifests: Manifests, reading: Reading) -> None:
+def _read_file(name: str, listing: Listing, manifests: Manifests, reading: Reading) -> None:
+    named, unlisted = listing.files[name], name in listing.unlisted
     manifests.files += 1
     try:
-        source = read_source(name)
+        source = read_source(name, name in listing.within_bounds)
     except TopoguardError as error:
         if not named and foreign_files.is_plain_data(name):
             manifests.pass_over(foreign_files.NO_OBJECTS, name)

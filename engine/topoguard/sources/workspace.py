@@ -109,6 +109,9 @@ class Workspace:
     def judges(self, document: Document | None) -> bool:
         return not document or document.source not in self.elsewhere or document in self.lost
 
+    def judged(self, manifests: Manifests) -> list[Document]:
+        return list(filter(self.judges, manifests.documents)) if self.elsewhere else manifests.documents
+
     def pruned(self, rules: RuleSet) -> Workspace:
         """With the deletions that follow from what is given. The rules know which kinds have a namespace."""
         if not self.replaced:

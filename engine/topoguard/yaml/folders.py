@@ -56,6 +56,8 @@ class Listing:
     exclusions: Sequence[Exclusion] = ()
     # By name, whether it was given itself and not found in a folder.
     files: dict[str, bool] = field(default_factory=dict)
+    # Those that lie in a folder that may be read, and are no links.
+    within_bounds: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)
     # The links that lead nowhere and may have been to folders.
     dangling: list[str] = field(default_factory=list)
@@ -116,6 +118,8 @@ class Listing:
             if is_folder:
                 yield from self._walk(name, top, visited, depth + 1)
             elif is_wanted and (broken or entry.is_file()):
+                if not entry.is_symlink():
+                    self.within_bounds.add(name)
                 yield name  # Reading a broken link reports it.
             elif broken:
                 self.dangling.append(name)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from topoguard.placement.amounts import figure, shown
 from topoguard.placement.bounds import Bound, Bounds, Copies, Slots, Sum
@@ -12,10 +12,11 @@ from topoguard.placement.needs import Need
 from topoguard.placement.nodes import Node
 from topoguard.placement.obstacles import Gate
 from topoguard.placement.room import Lens, lens_of
+from topoguard.records import record
 from topoguard.wording import a_few_of, counted
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Shortfall:
     """A need that fits in no domain of `start`."""
 

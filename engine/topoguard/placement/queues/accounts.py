@@ -5,12 +5,13 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import field, replace
 from math import ceil
 from typing import Any, NamedTuple
 
 from topoguard.kube.fields import Json
 from topoguard.placement.amounts import IN_PARTS, UNLIMITED, WHOLE, amounts_of, is_extended
+from topoguard.records import record
 
 # A class, and a resource as `unit_of` names it.
 Pair = tuple[str, str]
@@ -52,7 +53,7 @@ class Allowance(NamedTuple):
     weight: float = 0
 
 
-@dataclass(frozen=True)
+@record(frozen=True)
 class Account:
     name: str
     label: str

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Hashable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -16,6 +16,7 @@ from topoguard.placement.nodes import Node, Tenant
 from topoguard.placement.queues.accounts import Account, Accounts, Pair, Usage, in_units, unit_of, usage_of
 from topoguard.placement.settings import Queues
 from topoguard.placement.site import Site
+from topoguard.records import record
 
 # The classes under a scheduler that counts pods. What cannot be evicted is charged to both.
 ALL, GUARANTEED = "", "guaranteed"
@@ -24,7 +25,7 @@ Leaf = tuple[str, tuple[str, ...]]
 _ACCOUNTS, _USE = "accounts", "use"
 
 
-@dataclass(frozen=True, eq=False)
+@record(frozen=True, eq=False)
 class Holding:
     """A workload that has quota, or waits for it."""
 

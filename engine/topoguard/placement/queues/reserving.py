@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import field
 from functools import cache, partial
 from typing import NamedTuple
 
@@ -18,13 +18,14 @@ from topoguard.placement.queues.ledger import Holding, Leaf, Ledger
 from topoguard.placement.queues.tightest import Share, Space, seats_of
 from topoguard.placement.queues.victims import Preemptor
 from topoguard.placement.site import Site
+from topoguard.records import record
 from topoguard.wording import a_few_of, counted
 
 # How well a class serves, the best first.
 _FITS, _RECLAIMS, _PREEMPTS, _NO_VICTIMS = range(4)
 
 
-@dataclass
+@record()
 class Unit:
     """A pod set, or the two of a group, with what it was given."""
 
@@ -43,7 +44,7 @@ class Unit:
         return [each for each in self.classes if each.keys]
 
 
-@dataclass
+@record()
 class Decision:
     units: Sequence[Unit] = ()
     usage: Counter[Pair] = field(default_factory=Counter)

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from topoguard.core.tables import Key
@@ -16,13 +15,14 @@ from topoguard.placement.nodes import Node, Tenant
 from topoguard.placement.pods import shape_of
 from topoguard.placement.room import Room
 from topoguard.placement.site import Site
+from topoguard.records import record
 
 # Kubernetes puts these labels on the pods of a DaemonSet, and on those of a Deployment.
 _OF_DAEMON_SET, _OF_DEPLOYMENT = "pod-template-generation", "pod-template-hash"
 ANYWHERE = Access(tolerations=(Toleration("", "Exists", "", ""),))
 
 
-@dataclass(frozen=True, eq=False)
+@record(frozen=True, eq=False)
 class Mover:
     """A gang, or a pod that is in none."""
 
