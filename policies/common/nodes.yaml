@@ -17,7 +17,7 @@ spec:
       description: A label that a manifest leaves unquoted is read as text, and listed in `unquoted`.
       parameters: [labels]
       expression: |
-        cel.bind(unquoted, labels.transformList(key, value, string(value) != value, key), {
+        cel.bind(unquoted, labels.keys().filter(key, string(labels[key]) != labels[key]), {
           'labels': size(unquoted) == 0 ? labels : labels.transformMap(key, value, string(value)),
           ?'unquoted': optional.ofNonZeroValue(unquoted),
         })
