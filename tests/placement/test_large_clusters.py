@@ -18,7 +18,7 @@ from topoguard.kube.kinds import ref_of
 from topoguard.kube.outlines import FIELDS, outliner, suffices_for
 from topoguard.placement.pods import tenant_of, waiting_pod
 from topoguard.placement.stored_pods import StoredPods
-from topoguard.placement.workloads import Ask
+from topoguard.placement.workloads import Ask, Placing
 from topoguard.yaml import documents, dumps
 
 DRAIN = ["plan", "--drain", f"{KEYS['rack']}=r0", "--from-set", ENABLED[1]]
@@ -168,6 +168,7 @@ def without_short_cuts(monkeypatch):
 
     monkeypatch.setattr(dumps, "outliner", lambda _: lambda _: None)
     monkeypatch.setattr(changes, "keep_gangs", lambda _: None)
+    monkeypatch.setattr(Placing, "_gangs", property(lambda _: {}, lambda *_: None), raising=False)
     monkeypatch.setattr(Ask, "likeness", None)
     monkeypatch.setattr(StoredPods, "subject_of", subject_of)
     monkeypatch.setattr(Evaluator, "run", run_twice)

@@ -186,5 +186,6 @@ class _Unlinked(Program):
         return getattr(self, name)
 
     def __reduce_ex__(self, protocol: Any) -> Any:
+        """It is linked first, since pickle refuses a class that changes on the way."""
         _ = self.run
         return self.__reduce_ex__(protocol)

@@ -11,7 +11,6 @@ from topoguard.kube.kinds import Kind, Query, Ref, ref_of
 
 # Answers a query with its objects, or None if the kind is not served. May raise Unreadable.
 Source = Callable[[Query], Iterable[Json] | None]
-_UNASKED: dict[Ref, Json] = {}
 
 
 class World(Protocol):
@@ -83,8 +82,8 @@ class Snapshot:
         return [*(self._base.written() if isinstance(self._base, Snapshot) else ()), *self._changes.items()]
 
     def _answer(self, query: Query) -> dict[Ref, Json] | None:
-        if (known := self._answers.get(query, _UNASKED)) is not _UNASKED:
-            return known
+        if query in self._answers:
+            return self._answers[query]
         broader = replace(query, field_selector="")
         if query.field_selector and (self._is_in_memory or broader in self._answers):
             self._answers[query] = self._answer(broader)

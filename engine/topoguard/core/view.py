@@ -21,7 +21,9 @@ from topoguard.kube.fields import Json, whole
 from topoguard.kube.kinds import DEFINITIONS, Kind, Query, Ref, Resource, kind_of, ref_of
 from topoguard.problems import Notice
 
-_MAX_MEMOS, _MANY_OBJECTS = 20_000, 20_000
+_MAX_MEMOS = 20_000
+# Only a table of so many is filled rarely enough for `no_collections`.
+_MANY_OBJECTS = 20_000
 # No rule can make more than a thousand distinct cached calls, however cheap each one is.
 _LEAST_MEMO_COST = DEFAULT_BUDGET // 1000
 
@@ -198,15 +200,15 @@ class View:
         """As `_set` for each, where nothing has read the table and so nothing needs to be told."""
         assert table.query
         source, query, known = table.input, table.query, self._projected.setdefault(table.input, {})
-        rows, only = {}, query.resource.only
+        rows = {}
         sparing = no_collections() if length_hint(objects) >= _MANY_OBJECTS else nullcontext()
         with Frame(self, Request("AUDIT")) as frame, sparing:
             for obj in objects:
                 if not (found := known.get(id(obj))):
                     ref, row = ref_of(obj), None
-                    if query.selects(ref):
-                        frame.turn_to(held := self.preparer.held(obj))
-                        row = None if only and not only.holds(held) else self._project(source, frame)
+                    if query.selects(ref) and query.resource.covers(held := self.preparer.held(obj)):
+                        frame.turn_to(held)
+                        row = self._project(source, frame)
                     found = obj, ref[1:], row
                     if self.shares_projections:
                         known[id(obj)] = found

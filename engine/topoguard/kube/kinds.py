@@ -96,7 +96,7 @@ def ref_of(obj: Json) -> Ref:
     metadata = obj.get("metadata") or {}
     name = metadata.get("name") or metadata.get("generateName") or ""
     # Half the time of `Ref(...)`, which matters for a cluster's Pods.
-    return tuple.__new__(Ref, (_kind(obj["apiVersion"], obj["kind"]), metadata.get("namespace") or "", name))
+    return tuple.__new__(Ref, (kind_of(obj), metadata.get("namespace") or "", name))
 
 
 class Narrowing(NamedTuple):

@@ -52,7 +52,9 @@ def with_blocked(
         if (isinstance(now, Joint) and now.fits) or not (reach := _reach(old)):
             return "", ""
         build, words = reach
-        if isinstance(now := now if words == _IN_FULL else tried(old, new, build), Attempt):
+        if words != _IN_FULL:
+            now = tried(old, new, build)
+        if isinstance(now, Attempt):
             return f"{words}: {faults_of(new.question, Verdict('waits', now))[0].cause.message}", ""
         return f"{words}, once the displaced gangs are placed" if now.fits is False else "", now.doubt
 
